@@ -1,0 +1,23 @@
+/*
+ * A job is one call's long work. It owns the memory that counts against envyfree.max_memory,
+ * and the progress shown in application_name. After an error PostgreSQL undoes both.
+ */
+#ifndef ENVYFREE_PG_JOB_H
+#define ENVYFREE_PG_JOB_H
+
+#include "base/work.h"
+
+typedef struct Job
+{
+	MemoryContext memory;
+	MemoryContext caller_memory;
+	int settings_level;
+} Job;
+
+/* Makes the job's memory the current context. */
+extern Job job_begin(void);
+
+/* Frees the job's memory: build results in caller_memory. */
+extern void job_end(Job *job);
+
+#endif

@@ -1,0 +1,15 @@
+#include "postgres.h"
+
+#include "fmgr.h"
+
+#include "pg/settings.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	settings_define();
+}

@@ -1,0 +1,24 @@
+/* The limits: fixed ones, and the envyfree.* settings. */
+#ifndef ENVYFREE_PG_SETTINGS_H
+#define ENVYFREE_PG_SETTINGS_H
+
+#define MAX_OUTCOMES 1000
+#define MAX_FEATURES 2000
+#define MAX_MEMBERS 1000
+
+extern double max_comparisons;
+extern double max_pairs;
+extern int max_assign_people;
+extern int max_combinations;
+
+extern void settings_define(void);
+
+extern double max_memory_bytes(void);
+
+/* Refuses work that needs more than envyfree.max_memory. */
+extern void check_memory(double bytes);
+
+/* The kilobytes that one sort or row store may fill before it spills to disk. */
+extern int spill_memory_kb(void);
+
+#endif

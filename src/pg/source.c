@@ -1,0 +1,232 @@
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "lib/stringinfo.h"
+#include "parser/analyze.h"
+#include "parser/parser.h"
+#include "utils/builtins.h"
+#include "utils/formatting.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+#include "utils/varlena.h"
+
+#include "pg/scan.h"
+#include "pg/source.h"
+
+static __attribute__((noreturn)) void
+reject_source(const char *problem)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("source %s", problem),
+	        errhint("Pass the name of a table or view, or one SELECT."));
+}
+
+/* Parses and analyses a lone SELECT, and trims `sql` to it. */
+static Query *
+analyse_select(char **sql)
+{
+	ErrorContextCallback context;
+
+	scan_push_query_context(&context, *sql);
+
+	List *statements = raw_parser(*sql, RAW_PARSE_DEFAULT);
+
+	if (list_length(statements) != 1)
+		reject_source(statements == NIL ? "is empty" : "holds more than one statement");
+
+	RawStmt *statement = linitial(statements);
+
+	if (!IsA(statement->stmt, SelectStmt))
+		reject_source("is not a SELECT");
+
+	Query *query = parse_analyze_fixedparams(statement, *sql, NULL, 0, NULL);
+
+	if (query->commandType != CMD_SELECT || query->hasModifyingCTE)
+		reject_source("must not write");
+	error_context_stack = context.previous;
+
+	char *start = *sql + statement->stmt_location;
+
+	*sql = statement->stmt_len > 0 ? pnstrdup(start, statement->stmt_len) : start;
+	return query;
+}
+
+/* The relation that `text` names, or InvalidOid if it has the form of a query. */
+static Oid
+find_relation(const char *text)
+{
+	List *parts;
+	List *names = NIL;
+	ListCell *cell;
+
+	/* A query needs no spaces, as in VALUES(1). */
+	if (!SplitIdentifierString(pstrdup(text), '.', &parts) || parts == NIL ||
+	    (!strchr(text, '"') && strpbrk(text, "(*")))
+		return InvalidOid;
+	foreach (cell, parts)
+		names = lappend(names, makeString(lfirst(cell)));
+	return RangeVarGetRelid(makeRangeVarFromNameList(names), AccessShareLock, false);
+}
+
+Source *
+source_open(const char *text)
+{
+	Source *source = palloc0(sizeof(Source));
+	Oid relation = find_relation(text);
+	char *select;
+
+	if (OidIsValid(relation))
+	{
+		char *name = get_rel_name(relation);
+		char kind = get_rel_relkind(relation);
+
+		source->alias = quote_identifier(name);
+		source->sql =
+		    quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name);
+		/* A policy may be volatile, like any view or query. */
+		source->rereadable = (kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE ||
+		                      kind == RELKIND_MATVIEW) &&
+		                     check_enable_rls(relation, InvalidOid, true) != RLS_ENABLED;
+		select = psprintf("SELECT * FROM %s", source->sql);
+	}
+	else
+		select = pstrdup(text);
+
+	source->columns = ExecCleanTypeFromTL(analyse_select(&select)->targetList);
+	if (!OidIsValid(relation))
+	{
+		/* The line break ends a trailing comment. */
+		source->alias = "source";
+		source->sql = psprintf("(%s\n) AS source", select);
+	}
+	return source;
+}
+
+static const char *
+column_name(const Source *source, int position)
+{
+	return NameStr(TupleDescAttr(source->columns, position)->attname);
+}
+
+static char *
+fold_case(const char *name)
+{
+	return str_tolower(name, strlen(name), DEFAULT_COLLATION_OID);
+}
+
+static int
+count_matches(const Source *source, const char *name, bool exact, int *position)
+{
+	const char *wanted = exact ? name : fold_case(name);
+	int matches = 0;
+
+	for (int i = 0; i < source->columns->natts; i++)
+		if (strcmp(wanted, exact ? column_name(source, i) : fold_case(column_name(source, i))) == 0)
+		{
+			*position = i;
+			matches++;
+		}
+	return matches;
+}
+
+static __attribute__((noreturn)) void
+reject_column_name(const Source *source, const char *name, const char *argument, bool ambiguous)
+{
+	StringInfoData names;
+
+	initStringInfo(&names);
+	for (int i = 0; i < source->columns->natts; i++)
+		appendStringInfo(&names, "%s\"%s\"", i > 0 ? ", " : "", column_name(source, i));
+	ereport(ERROR, errcode(ambiguous ? ERRCODE_AMBIGUOUS_COLUMN : ERRCODE_UNDEFINED_COLUMN),
+	        errmsg("source has %s column \"%s\" for %s", ambiguous ? "more than one" : "no", name,
+	               argument),
+	        errdetail("Its columns are %s.", names.data),
+	        errhint("Name one of them in %s, or pass a SELECT that has the column.", argument));
+}
+
+SourceColumn *
+source_column(const Source *source, const char *name, const char *argument)
+{
+	int position = 0;
+	int matches = count_matches(source, name, true, &position);
+
+	if (matches == 0)
+		matches = count_matches(source, name, false, &position);
+	if (matches != 1)
+		reject_column_name(source, name, argument, matches > 1);
+
+	SourceColumn *column = palloc(sizeof(SourceColumn));
+
+	column->name = column_name(source, position);
+	column->sql = psprintf("%s.%s", source->alias, quote_identifier(column->name));
+	column->argument = argument;
+	column->type = getBaseType(TupleDescAttr(source->columns, position)->atttypid);
+	return column;
+}
+
+List *
+source_columns(const Source *source, List *names, const char *argument)
+{
+	List *columns = NIL;
+
+	for (int i = 0; i < list_length(names); i++)
+	{
+		SourceColumn *column = source_column(source, list_nth(names, i), argument);
+
+		for (int earlier = 0; earlier < i; earlier++)
+			if (((SourceColumn *) list_nth(columns, earlier))->name == column->name)
+				ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+				        errmsg("%s names column \"%s\" twice", argument, column->name),
+				        errhint("Give each name once."));
+		columns = lappend(columns, column);
+	}
+	return columns;
+}
+
+bool
+type_is_integer(Oid type)
+{
+	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+bool
+type_is_number(Oid type)
+{
+	return type_is_integer(type) || type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID;
+}
+
+void
+reject_column_type(const SourceColumn *column, const char *expected)
+{
+	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+	        errmsg("%s must be %s, but column \"%s\" has type %s", column->argument, expected,
+	               column->name, format_type_be(column->type)),
+	        errhint("Pass a SELECT that casts the column."));
+}
+
+char *
+column_as_vector(const SourceColumn *column)
+{
+	Oid element = get_element_type(column->type);
+
+	if (!OidIsValid(element) || !type_is_number(getBaseType(element)))
+		reject_column_type(column, "an array of numbers");
+	return psprintf("%s::pg_catalog.float8[]", column->sql);
+}
+
+char *
+column_as_float(const SourceColumn *column)
+{
+	if (!type_is_number(column->type))
+		reject_column_type(column, "a number");
+	return psprintf("%s::pg_catalog.float8", column->sql);
+}
+
+char *
+column_as_text(const SourceColumn *column)
+{
+	return psprintf("%s::pg_catalog.text", column->sql);
+}

@@ -1,0 +1,48 @@
+/*
+ * The user's `source`: a table or view name, or one SELECT. Features write their own query over
+ * source->sql, with every function, operator and type in it qualified by its schema.
+ */
+#ifndef ENVYFREE_PG_SOURCE_H
+#define ENVYFREE_PG_SOURCE_H
+
+#include "access/tupdesc.h"
+#include "nodes/pg_list.h"
+#include "utils/queryenvironment.h"
+
+typedef struct Source
+{
+	const char *sql;   /* a FROM item with its alias */
+	const char *alias; /* quoted: a table's own name, else `source` */
+	TupleDesc columns;
+	bool rereadable;             /* a second scan is cheap and gives the same rows */
+	EphemeralNamedRelation kept; /* set by source_keep() */
+} Source;
+
+typedef struct SourceColumn
+{
+	const char *name;     /* as the source spells it */
+	const char *sql;      /* quoted, and qualified by the source's alias */
+	const char *argument; /* the argument that named it, for errors */
+	Oid type;             /* with domains looked through */
+} SourceColumn;
+
+/* Checks and describes the source, without running it. */
+extern Source *source_open(const char *text);
+
+/* Finds a column by its exact name, else as the only match in another letter case. */
+extern SourceColumn *source_column(const Source *source, const char *name, const char *argument);
+
+/* The same for a List of names, none of which may find the same column as another. */
+extern List *source_columns(const Source *source, List *names, const char *argument);
+
+/* The column cast to float8[], float8 or text. The first two refuse what is not numeric. */
+extern char *column_as_vector(const SourceColumn *column);
+extern char *column_as_float(const SourceColumn *column);
+extern char *column_as_text(const SourceColumn *column);
+
+extern bool type_is_integer(Oid type);
+extern bool type_is_number(Oid type);
+extern void reject_column_type(const SourceColumn *column, const char *expected)
+    __attribute__((noreturn));
+
+#endif

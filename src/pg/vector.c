@@ -1,0 +1,147 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "fmgr.h"
+#include "utils/float.h"
+
+#include "pg/compat.h"
+#include "pg/vector.h"
+
+/* With an early exit the loop could not be vectorised. */
+static inline bool
+all_finite(const double *values, int length)
+{
+	const uint64 exponent = UINT64CONST(0x7ff) << 52;
+	uint64 carried = 0;
+
+	for (int i = 0; i < length; i++)
+	{
+		uint64 bits;
+
+		memcpy(&bits, &values[i], sizeof(bits));
+		carried |= (bits & exponent) + (UINT64CONST(1) << 52);
+	}
+	return carried >> 63 == 0;
+}
+
+static pg_noinline void
+reject_not_finite(const double *values, const char *name)
+{
+	while (isfinite(*values))
+		values++;
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("%s must hold finite numbers, but has %s", name, float8out_internal(*values)),
+	        errhint("Replace the value, or leave the row out."));
+}
+
+static pg_noinline void
+reject_shape(const ArrayType *array, const char *name)
+{
+	if (ARR_NDIM(array) > 1)
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+		        errmsg("%s must have one dimension, but has %d", name, ARR_NDIM(array)),
+		        errhint("Pass a flat array for each row."));
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s is an empty array", name),
+	        errhint("Pass NULL to skip a row."));
+}
+
+static inline ArrayType *
+unpack(Vector *vector, Datum datum)
+{
+	struct varlena *stored = (struct varlena *) DatumGetPointer(datum);
+
+	if (VARATT_IS_4B_U(stored))
+		return (ArrayType *) stored;
+
+	if (VARATT_IS_SHORT(stored) && !VARATT_IS_EXTERNAL(stored) &&
+	    VARSIZE_SHORT(stored) - VARHDRSZ_SHORT + VARHDRSZ <= sizeof(vector->unpacked))
+	{
+		size_t size = VARSIZE_SHORT(stored) - VARHDRSZ_SHORT;
+
+		memcpy((char *) vector->unpacked + VARHDRSZ, VARDATA_SHORT(stored), size);
+		return (ArrayType *) vector->unpacked;
+	}
+	return DatumGetArrayTypeP(datum);
+}
+
+bool
+vector_read_nullable(Vector *vector, Datum datum, const char *name)
+{
+	ArrayType *array = unpack(vector, datum);
+
+	if (unlikely(ARR_NDIM(array) != 1 || ARR_DIMS(array)[0] == 0))
+		reject_shape(array, name);
+	vector->length = ARR_DIMS(array)[0];
+	vector->values = (const double *) ARR_DATA_PTR(array);
+	if (unlikely(ARR_HASNULL(array)) && array_contains_nulls(array))
+		return false;
+	if (unlikely(!all_finite(vector->values, vector->length)))
+		reject_not_finite(vector->values, name);
+	return true;
+}
+
+void
+vector_read(Vector *vector, Datum array, const char *name)
+{
+	if (unlikely(!vector_read_nullable(vector, array, name)))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+		        errmsg("%s has a NULL element", name),
+		        errhint("Fill the gaps with array_replace(%s, NULL, value), or leave the row out.",
+		                name));
+}
+
+void
+vector_check_length(const Vector *vector, const char *name, int expected, const char *other)
+{
+	if (unlikely(vector->length != expected))
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+		        errmsg_plural("%s has %d element, but %s %d", "%s has %d elements, but %s %d",
+		                      vector->length, name, vector->length, other, expected),
+		        errhint("Build vectors with outcome_vector(), which names a missing outcome."));
+}
+
+void
+vector_check_max_length(const Vector *vector, const char *name, int most)
+{
+	if (unlikely(vector->length > most))
+		ereport(
+		    ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		    errmsg("%s has %d elements, but at most %d are supported", name, vector->length, most),
+		    errhint("Merge or drop some of them."));
+}
+
+void
+vector_check_not_negative(const Vector *vector, const char *name)
+{
+	for (int i = 0; i < vector->length; i++)
+		if (unlikely(vector->values[i] < 0))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("%s must not be negative, but element %d is %s", name, i + 1,
+			               float8out_internal(vector->values[i])),
+			        errhint("Probabilities and weights are 0 or more."));
+}
+
+ArrayType *
+vector_new_array(int length)
+{
+	size_t size = ARR_OVERHEAD_NONULLS(1) + length * sizeof(double);
+	ArrayType *array = palloc0(size);
+
+	SET_VARSIZE(array, size);
+	array->ndim = 1;
+	array->elemtype = FLOAT8OID;
+	ARR_DIMS(array)[0] = length;
+	ARR_LBOUND(array)[0] = 1;
+	return array;
+}
+
+ArrayType *
+vector_to_array(const double *values, int length)
+{
+	ArrayType *array = vector_new_array(length);
+
+	memcpy(ARR_DATA_PTR(array), values, length * sizeof(double));
+	return array;
+}
