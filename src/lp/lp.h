@@ -1,0 +1,47 @@
+/*
+ * Linear and integer programs, minimised by GLPK. Rows and columns are numbered from 0.
+ *
+ * Cancel, a failure inside GLPK, a number that is not finite and envyfree.max_memory are ordinary
+ * errors, after which the program is freed with the current memory context. GLPK's state is global,
+ * so only one program can exist at a time.
+ */
+#ifndef ENVYFREE_LP_LP_H
+#define ENVYFREE_LP_LP_H
+
+#include <stdbool.h>
+
+typedef struct Lp Lp;
+
+/* Every column starts at 0 or more, with no cost. */
+extern Lp *lp_create(int columns);
+extern void lp_free(Lp *lp);
+
+/* A bound may be -INFINITY or INFINITY. */
+extern void lp_set_column(Lp *lp, int column, double cost, double low, double high);
+extern void lp_set_integer(Lp *lp, int column);
+
+/*
+ * Adds low <= sum of values[i] * x[columns[i]] <= high, and returns its number.
+ * No column may repeat. NULL for `columns` means 0 to count - 1.
+ */
+extern int lp_add_row(Lp *lp, int count, const int *columns, const double *values, double low,
+                      double high);
+extern int lp_row_count(const Lp *lp);
+
+/* Whether the last solution would stay optimal without the row. */
+extern bool lp_row_is_slack(const Lp *lp, int row);
+
+/* Drops slack rows, given in ascending order. Later rows move up. */
+extern void lp_drop_rows(Lp *lp, int count, const int *rows);
+
+/* Dual simplex, from the last solution's basis. Gives false if the program is infeasible. */
+extern bool lp_solve(Lp *lp);
+
+/* The same, followed by branch and bound. */
+extern bool lp_solve_integer(Lp *lp);
+
+/* The last solution. It may break a bound by about 1e-7. */
+extern double lp_objective(const Lp *lp);
+extern double lp_value(const Lp *lp, int column);
+
+#endif

@@ -1,0 +1,129 @@
+/* Text, binary and jsonb forms of both model types. Output functions serve both. */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "libpq/pqformat.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "model/argument.h"
+#include "model/text.h"
+
+PG_FUNCTION_INFO_V1(ef_mixture_in);
+Datum
+ef_mixture_in(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(model_from_text(MODEL_MIXTURE, PG_GETARG_CSTRING(0)));
+}
+
+PG_FUNCTION_INFO_V1(ef_neighbors_in);
+Datum
+ef_neighbors_in(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(model_from_text(MODEL_NEIGHBORS, PG_GETARG_CSTRING(0)));
+}
+
+PG_FUNCTION_INFO_V1(ef_model_out);
+Datum
+ef_model_out(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_CSTRING(model_to_text(model_argument(fcinfo)));
+}
+
+PG_FUNCTION_INFO_V1(ef_mixture_from_jsonb);
+Datum
+ef_mixture_from_jsonb(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(model_from_text(MODEL_MIXTURE, DatumGetCString(jsonb_out(fcinfo))));
+}
+
+PG_FUNCTION_INFO_V1(ef_neighbors_from_jsonb);
+Datum
+ef_neighbors_from_jsonb(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(model_from_text(MODEL_NEIGHBORS, DatumGetCString(jsonb_out(fcinfo))));
+}
+
+PG_FUNCTION_INFO_V1(ef_model_to_jsonb);
+Datum
+ef_model_to_jsonb(PG_FUNCTION_ARGS)
+{
+	return DirectFunctionCall1(jsonb_in, ef_model_out(fcinfo));
+}
+
+PG_FUNCTION_INFO_V1(ef_model_send);
+Datum
+ef_model_send(PG_FUNCTION_ARGS)
+{
+	const Model *model = model_argument(fcinfo);
+	size_t count = model_number_count(model);
+	char *details = JsonbToCString(NULL, &model_details(model)->root, 0);
+	StringInfoData message;
+
+	pq_begintypsend(&message);
+	pq_sendint32(&message, model->version);
+	pq_sendint32(&message, model->kind);
+	pq_sendint32(&message, model->outcomes);
+	pq_sendint32(&message, model->features);
+	pq_sendint32(&message, model->parts);
+	pq_sendstring(&message, details);
+	for (size_t i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		pq_sendfloat8(&message, model->numbers[i]);
+	}
+	PG_RETURN_BYTEA_P(pq_endtypsend(&message));
+}
+
+static void
+check_binary(bool is_valid, const char *detail)
+{
+	if (!is_valid)
+		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+		        errmsg("invalid binary model"), errdetail_internal("%s", detail));
+}
+
+static Model *
+receive(ModelKind kind, StringInfo message)
+{
+	Model header = {.kind = kind};
+
+	check_binary(message->len - message->cursor > 5 * (int) sizeof(int32), "It is too short.");
+	model_check_version(pq_getmsgint(message, sizeof(int32)));
+	check_binary(pq_getmsgint(message, sizeof(int32)) == kind, "It is of another model type.");
+	header.outcomes = (int32) pq_getmsgint(message, sizeof(int32));
+	header.features = (int32) pq_getmsgint(message, sizeof(int32));
+	header.parts = (int32) pq_getmsgint(message, sizeof(int32));
+	model_check_shape(kind, header.parts, header.outcomes, header.features);
+	check_binary(memchr(message->data + message->cursor, 0, message->len - message->cursor),
+	             "It is too short.");
+
+	ModelDetails details = model_details_from_text(pq_getmsgstring(message));
+	size_t count = model_number_count(&header);
+
+	check_binary((size_t) (message->len - message->cursor) == count * sizeof(double),
+	             "Its length does not fit its shape.");
+
+	Model *model = model_new(kind, header.parts, header.outcomes, header.features, &details);
+
+	for (size_t i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		model->numbers[i] = pq_getmsgfloat8(message);
+	}
+	return model_finish(model);
+}
+
+PG_FUNCTION_INFO_V1(ef_mixture_recv);
+Datum
+ef_mixture_recv(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(receive(MODEL_MIXTURE, (StringInfo) PG_GETARG_POINTER(0)));
+}
+
+PG_FUNCTION_INFO_V1(ef_neighbors_recv);
+Datum
+ef_neighbors_recv(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(receive(MODEL_NEIGHBORS, (StringInfo) PG_GETARG_POINTER(0)));
+}

@@ -1,0 +1,48 @@
+/* Making and inspecting values of either model type. */
+#ifndef ENVYFREE_MODEL_MODEL_H
+#define ENVYFREE_MODEL_MODEL_H
+
+#include "nodes/pg_list.h"
+#include "utils/jsonb.h"
+
+#include "model/layout.h"
+#include "pg/compat.h"
+
+/* Past this, the text that pg_dump writes could exceed 1 GB. */
+#define MODEL_MAX_NUMBERS 30000000
+
+/* What a model holds beside its numbers. Each may be NIL or NULL. */
+typedef struct ModelDetails
+{
+	List *outcomes;      /* C strings */
+	List *feature_names; /* C strings */
+	Jsonb *training;     /* an object, whose keys ef_describe returns beside the shape */
+} ModelDetails;
+
+/* Refuses a shape past the limits. Call it before long work that would end in such a model. */
+extern void model_check_shape(ModelKind kind, int64 parts, int64 outcomes, int64 features);
+
+/* Refuses names that repeat, or whose counts do not fit the shape. */
+extern void model_check_names(const ModelDetails *details, int outcomes, int features);
+
+/* Makes both checks above. Fill in the numbers, which start at 0, and call model_finish(). */
+extern Model *model_new(ModelKind kind, int64 parts, int64 outcomes, int64 features,
+                        const ModelDetails *details);
+
+/* Checks the numbers, rescales rounded probabilities, and turns -0, which jsonb lacks, into 0. */
+extern Model *model_finish(Model *model);
+
+/* Refuses a format that this release does not read. */
+extern void model_check_version(double version);
+
+/* An object with any of the keys "outcomes", "feature_names" and "training". */
+static inline Jsonb *
+model_details(const Model *model)
+{
+	return (Jsonb *) (model->numbers + model_number_count(model) + MODEL_PADDING);
+}
+
+/* The array or object under one of those keys, or NULL. */
+extern JsonbContainer *model_detail(const Model *model, const char *key);
+
+#endif

@@ -1,0 +1,184 @@
+/* ef_probabilities, ef_predict and ef_neighbor_distance, for both model types. */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+
+#include "base/hash.h"
+#include "model/argument.h"
+#include "model/score.h"
+#include "pg/settings.h"
+#include "pg/vector.h"
+
+/* "ef_draws" in ASCII. A seed of their own keeps draws unrelated to other uses of the same key. */
+#define DRAW_SEED UINT64CONST(0x65665f6472617773)
+
+/* Gives false if a feature is NULL. */
+static inline bool
+read_features(FunctionCallInfo fcinfo, const Model *model, Vector *features)
+{
+	bool complete = vector_read_nullable(features, PG_GETARG_DATUM(1), "features");
+
+	if (unlikely(features->length != model->features))
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+		        errmsg_plural("features has %d element, but the model takes %d",
+		                      "features has %d elements, but the model takes %d", features->length,
+		                      features->length, model->features),
+		        errhint("Pass the features that the model was trained on, in the same order."));
+	return complete;
+}
+
+static inline int
+checked_choice(int choice)
+{
+	if (unlikely(choice == SCORE_OVERFLOW))
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+		        errmsg("features are too large for the model to score"),
+		        errhint("Replace the value, or leave the row out."));
+	return choice;
+}
+
+static const double *
+nearest_lottery(const Model *model, const Vector *features, double *squared_distance)
+{
+	int point;
+
+	neighbors_find(model, features->values, &point, squared_distance);
+	return model->numbers + neighbors_lottery_at(model, checked_choice(point));
+}
+
+static ArrayType *
+mixture_lottery(const Model *model, const Vector *features)
+{
+	ArrayType *array = vector_new_array(model->outcomes);
+	double *lottery = (double *) ARR_DATA_PTR(array);
+	int choices[MAX_MEMBERS];
+	double total = 0;
+
+	mixture_choose(model, features->values, 0, model->parts, choices);
+	for (int i = 0; i < model->parts; i++)
+	{
+		lottery[checked_choice(choices[i])] += model->numbers[i];
+		total += model->numbers[i];
+	}
+
+	/* So that a certain outcome has probability 1, not 1.0000000000000002. */
+	if (total != 1)
+		for (int outcome = 0; outcome < model->outcomes; outcome++)
+			lottery[outcome] /= total;
+	return array;
+}
+
+PG_FUNCTION_INFO_V1(ef_probabilities);
+Datum
+ef_probabilities(PG_FUNCTION_ARGS)
+{
+	const Model *model = model_argument_cached(fcinfo);
+	Vector features;
+	double squared_distance;
+
+	if (!read_features(fcinfo, model, &features))
+		PG_RETURN_NULL();
+	if (model->kind == MODEL_MIXTURE)
+		PG_RETURN_POINTER(mixture_lottery(model, &features));
+	PG_RETURN_POINTER(
+	    vector_to_array(nearest_lottery(model, &features, &squared_distance), model->outcomes));
+}
+
+PG_FUNCTION_INFO_V1(ef_neighbor_distance);
+Datum
+ef_neighbor_distance(PG_FUNCTION_ARGS)
+{
+	const Model *model = model_argument_cached(fcinfo);
+	Vector features;
+	double squared_distance;
+
+	if (!read_features(fcinfo, model, &features))
+		PG_RETURN_NULL();
+	nearest_lottery(model, &features, &squared_distance);
+	PG_RETURN_FLOAT8(sqrt(squared_distance));
+}
+
+/* The first position whose running sum exceeds `draw`; failing that, the last share above 0. */
+static inline int
+pick(const double *shares, int count, double draw)
+{
+	double sum = 0;
+	int position = 0;
+
+	/* An early exit would be mispredicted in most rows. */
+	for (int i = 0; i < count; i++)
+	{
+		sum += shares[i];
+		position += sum <= draw;
+	}
+	while (unlikely(position == count || shares[position] == 0))
+		position--;
+	return position;
+}
+
+static Datum
+predict(FunctionCallInfo fcinfo, double draw)
+{
+	const Model *model = model_argument_cached(fcinfo);
+	Vector features;
+	double squared_distance;
+	int outcome;
+
+	if (!read_features(fcinfo, model, &features))
+		PG_RETURN_NULL();
+	if (model->kind == MODEL_MIXTURE)
+		mixture_choose(model, features.values, pick(model->numbers, model->parts, draw), 1,
+		               &outcome);
+	else
+		outcome = pick(nearest_lottery(model, &features, &squared_distance), model->outcomes, draw);
+	PG_RETURN_INT32(checked_choice(outcome) + 1);
+}
+
+static inline Datum
+predict_by_key(FunctionCallInfo fcinfo, const char *key, size_t length)
+{
+	return predict(fcinfo, hash_to_unit(hash_key(key, length, DRAW_SEED)));
+}
+
+PG_FUNCTION_INFO_V1(ef_predict_random);
+Datum
+ef_predict_random(PG_FUNCTION_ARGS)
+{
+	return predict(fcinfo, DatumGetFloat8(drandom(fcinfo)));
+}
+
+PG_FUNCTION_INFO_V1(ef_predict_bigint);
+Datum
+ef_predict_bigint(PG_FUNCTION_ARGS)
+{
+	char digits[MAXINT8LEN + 1];
+
+	return predict_by_key(fcinfo, digits, pg_lltoa(PG_GETARG_INT64(2), digits));
+}
+
+PG_FUNCTION_INFO_V1(ef_predict_uuid);
+Datum
+ef_predict_uuid(PG_FUNCTION_ARGS)
+{
+	char *key = DatumGetCString(DirectFunctionCall1(uuid_out, PG_GETARG_DATUM(2)));
+
+	return predict_by_key(fcinfo, key, strlen(key));
+}
+
+PG_FUNCTION_INFO_V1(ef_predict_text);
+Datum
+ef_predict_text(PG_FUNCTION_ARGS)
+{
+	text *key = PG_GETARG_TEXT_PP(2);
+	char *bytes = VARDATA_ANY(key);
+	int length = VARSIZE_ANY_EXHDR(key);
+
+	/* A key draws the same in a database of any encoding. SQL_ASCII has none to convert from. */
+	char *utf8 =
+	    GetDatabaseEncoding() == PG_SQL_ASCII ? bytes : pg_server_to_any(bytes, length, PG_UTF8);
+
+	return predict_by_key(fcinfo, utf8, utf8 == bytes ? (size_t) length : strlen(utf8));
+}
