@@ -1,0 +1,82 @@
+#include "groups/auc.h"
+
+#include <math.h>
+
+/* West's update, which does not cancel as a sum of squares would. */
+static void
+place_ties(AucSide *side, double place)
+{
+	double squares = side->tied.squares;
+
+	if (squares > 0)
+	{
+		double deviation = place - side->mean_place;
+
+		side->mean_place += deviation * (squares / (side->passed.squares + squares));
+		side->squared_deviations += squares * deviation * (place - side->mean_place);
+		side->places += side->tied.weight * place;
+	}
+	tally_add(&side->passed, &side->tied);
+	side->tied = (Tally){0};
+}
+
+void
+auc_finish(Auc *auc)
+{
+	AucSide *negatives = &auc->sides[false];
+	AucSide *positives = &auc->sides[true];
+	double negatives_place = positives->passed.weight + positives->tied.weight / 2;
+
+	place_ties(positives, negatives->passed.weight + negatives->tied.weight / 2);
+	place_ties(negatives, negatives_place);
+}
+
+void
+auc_add(Auc *auc, double score, bool positive, const Tally *rows)
+{
+	if (score != auc->score)
+		auc_finish(auc);
+	auc->score = score;
+	tally_add(&auc->sides[positive].tied, rows);
+}
+
+Rate
+auc_rate(const Auc *auc)
+{
+	double pairs = auc->sides[false].passed.weight * auc->sides[true].passed.weight;
+
+	return (Rate){.part = fmin(auc->sides[true].places, pairs), .whole = pairs};
+}
+
+double
+auc_variance(const Auc *auc)
+{
+	double pairs = auc_rate(auc).whole;
+	double variance = 0;
+
+	for (int label = 0; label < 2; label++)
+	{
+		const AucSide *side = &auc->sides[label];
+		double trials = tally_trials(&side->passed);
+
+		if (!(trials > 1 + 1e-9))
+			return NAN;
+
+		double offset = side->mean_place - side->places / side->passed.weight;
+		double spread = side->squared_deviations + side->passed.squares * offset * offset;
+
+		variance += spread / pairs / pairs * trials / (trials - 1);
+	}
+	return variance;
+}
+
+Range
+auc_interval(const Auc *auc, double confidence)
+{
+	double area = rate_value(auc_rate(auc));
+	double reach = normal_critical_value(confidence) * sqrt(auc_variance(auc));
+
+	if (isnan(reach))
+		return (Range){NAN, NAN};
+	return (Range){fmax(0, area - reach), fmin(1, area + reach)};
+}

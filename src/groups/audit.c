@@ -1,0 +1,288 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+
+#include "base/work.h"
+#include "groups/audit.h"
+#include "groups/classes.h"
+#include "groups/query.h"
+#include "pg/arguments.h"
+#include "pg/json.h"
+#include "pg/settings.h"
+
+/* Sums of weights round, and half of them must still count as half. */
+#define MEDIAN_SLACK 1e-12
+
+/* One way to divide people: by the strata, and then by some of the attributes. */
+typedef struct Division
+{
+	List *combinations;
+	List *within;
+	List *attributes;
+	int first_attribute; /* its position in a combination */
+	Group **group_of;    /* for each combination */
+	int *stratum_of;
+} Division;
+
+static void
+reject_together(const char *one, const char *other)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("%s and %s cannot be used together", one, other),
+	        errhint("Leave one of them out."));
+}
+
+static void
+check_holds_classes(const SourceColumn *column)
+{
+	if (column && type_is_array(column->type))
+		reject_column_type(column, "a boolean, a number or text");
+}
+
+void
+group_request_check(const GroupRequest *request)
+{
+	const char *score_rule = request->above_median ? "above_median" : "threshold";
+
+	check_confidence(request->confidence);
+	check_holds_classes(request->prediction);
+	check_holds_classes(request->label);
+	if (request->above_median && !isnan(request->threshold))
+		reject_together("threshold", "above_median");
+	if (request->multiclass && (request->positive || request_has_score(request)))
+		reject_together("multiclass", request->positive ? "positive" : score_rule);
+	if (!request_has_score(request))
+		return;
+	if (!type_is_number(request->prediction->type))
+		reject_column_type(request->prediction, psprintf("a number to use %s", score_rule));
+	if (request->positive && !request->label)
+		ereport(
+		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		    errmsg("with %s, positive names a class of the label, but there is no label",
+		           score_rule),
+		    errhint("High scores are positive. For low ones, pass a SELECT that negates them."));
+}
+
+static int
+compare_columns(const Division *division, int a, int b, List *columns, int first)
+{
+	char **left = list_nth(division->combinations, a);
+	char **right = list_nth(division->combinations, b);
+	int order = 0;
+
+	for (int i = 0; i < list_length(columns) && order == 0; i++)
+		order = compare_values(left[first + i], right[first + i],
+		                       ((SourceColumn *) list_nth(columns, i))->type);
+	return order;
+}
+
+static int
+compare_strata(const Division *division, int a, int b)
+{
+	return compare_columns(division, a, b, division->within, 0);
+}
+
+static int
+compare_groups(const void *left, const void *right, void *context)
+{
+	const Division *division = context;
+	int a = *(const int *) left;
+	int b = *(const int *) right;
+	int order = compare_strata(division, a, b);
+
+	CHECK_FOR_INTERRUPTS();
+	return order ? order
+	             : compare_columns(division, a, b, division->attributes, division->first_attribute);
+}
+
+static void
+add_group(Panel *panel, char **values)
+{
+	if (panel->group_count == max_combinations)
+		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+		        errmsg("groups has more than %d combinations of values", max_combinations),
+		        errhint("Band the values, or raise envyfree.max_combinations."));
+
+	Group *group = &panel->groups[panel->group_count++];
+
+	group->values = values;
+	group->subject = json_subject(panel->attributes, values);
+	for (int i = 0; i < list_length(panel->attributes); i++)
+		group->has_null |= values[i] == NULL;
+}
+
+/* Adds a panel for each stratum, with its groups in order and nothing counted yet. */
+static List *
+divide(const GroupAudit *audit, Division *division)
+{
+	int count = list_length(division->combinations);
+	int class_count = list_length(audit->classes);
+	int *order = WORK_ALLOC(int, count);
+	int group_count = 0;
+	List *panels = NIL;
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach (cell, division->attributes)
+		names = lappend(names, (char *) ((SourceColumn *) lfirst(cell))->name);
+	for (int i = 0; i < count; i++)
+		order[i] = i;
+	qsort_arg(order, count, sizeof(int), compare_groups, division);
+	for (int i = 0; i < count; i++)
+		group_count += i == 0 || compare_groups(&order[i - 1], &order[i], division) != 0;
+
+	Group *groups = WORK_ALLOC(Group, group_count);
+	Confusion *confusions = WORK_ALLOC(Confusion, (size_t) group_count * class_count);
+	Panel *panel = NULL;
+	int filled = 0;
+
+	division->group_of = WORK_ALLOC(Group *, count);
+	division->stratum_of = WORK_ALLOC(int, count);
+	for (int i = 0; i < count; i++)
+	{
+		char **values = list_nth(division->combinations, order[i]);
+
+		if (i == 0 || compare_strata(division, order[i - 1], order[i]) != 0)
+		{
+			panel = WORK_ALLOC(Panel, 1);
+			*panel = (Panel){division->attributes, names, json_subject(division->within, values),
+			                 &groups[filled]};
+			panels = lappend(panels, panel);
+		}
+		if (i == 0 || compare_groups(&order[i - 1], &order[i], division) != 0)
+		{
+			add_group(panel, values + division->first_attribute);
+			groups[filled].by_class = &confusions[(size_t) filled * class_count];
+			filled++;
+		}
+		division->group_of[order[i]] = &groups[filled - 1];
+		division->stratum_of[order[i]] = list_length(panels) - 1;
+	}
+	return panels;
+}
+
+/* Each stratum's lowest selected score, or NaN if it has none. */
+static double *
+find_cutoffs(const GroupRequest *request, const Cells *cells, const int *stratum_of, int strata)
+{
+	double *cutoffs = WORK_ALLOC(double, strata);
+	double *totals = WORK_ALLOC(double, strata);
+	double *passed = WORK_ALLOC(double, strata);
+	double *previous = WORK_ALLOC(double, strata);
+
+	for (int i = 0; i < strata; i++)
+		cutoffs[i] = group_threshold(request);
+	if (!request->above_median)
+		return cutoffs;
+	for (size_t i = 0; i < cells->count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		totals[stratum_of[cells->cells[i].combination]] += cells->cells[i].tally.weight;
+	}
+
+	/* A score is above the median when the lower scores hold half of the weight or more. */
+	for (size_t i = 0; i < cells->count; i++)
+	{
+		const Cell *cell = &cells->cells[i];
+		int stratum = stratum_of[cell->combination];
+
+		CHECK_FOR_INTERRUPTS();
+		if (isnan(cutoffs[stratum]) && cell->score > previous[stratum] && passed[stratum] > 0 &&
+		    passed[stratum] >= totals[stratum] * (0.5 - MEDIAN_SLACK))
+			cutoffs[stratum] = cell->score;
+		passed[stratum] += cell->tally.weight;
+		previous[stratum] = cell->score;
+	}
+	return cutoffs;
+}
+
+static void
+count_verdict(Group *group, int predicted, int labelled, const Tally *tally)
+{
+	tally_add(&group->total, tally);
+	if (predicted == labelled)
+		tally_add(predicted == NO_CLASS ? &group->by_class[0].of[TRUE_NEGATIVE]
+		                                : &group->by_class[predicted].of[TRUE_POSITIVE],
+		          tally);
+	else
+	{
+		if (predicted != NO_CLASS)
+			tally_add(&group->by_class[predicted].of[FALSE_POSITIVE], tally);
+		if (labelled != NO_CLASS)
+			tally_add(&group->by_class[labelled].of[FALSE_NEGATIVE], tally);
+	}
+}
+
+static void
+count_cells(const GroupRequest *request, const Cells *cells, const Classes *classes,
+            const Division *division, const double *cutoffs)
+{
+	for (size_t i = 0; i < cells->count; i++)
+	{
+		const Cell *cell = &cells->cells[i];
+		Group *group = division->group_of[cell->combination];
+		int labelled = request->label ? classes->of_label[cell->label] : NO_CLASS;
+		int predicted;
+
+		CHECK_FOR_INTERRUPTS();
+		if (request_keeps_scores(request))
+			predicted =
+			    cell->score >= cutoffs[division->stratum_of[cell->combination]] ? 0 : NO_CLASS;
+		else
+			predicted = classes->of_prediction[cell->prediction];
+		count_verdict(group, predicted, labelled, &cell->tally);
+		if (request_has_auc(request))
+			auc_add(&group->auc, cell->score, labelled != NO_CLASS, &cell->tally);
+	}
+}
+
+static void
+finish_panel(const GroupAudit *audit, Panel *panel)
+{
+	int class_count = list_length(audit->classes);
+
+	for (int i = 0; i < panel->group_count; i++)
+	{
+		Group *group = &panel->groups[i];
+
+		CHECK_FOR_INTERRUPTS();
+		group->is_compared =
+		    !group->has_null && group->total.rows >= (double) audit->request->min_size;
+		auc_finish(&group->auc);
+		/* Among many classes a row is a true negative of nearly all, so those are not added up. */
+		for (int class_index = 0; class_count > 1 && class_index < class_count; class_index++)
+			confusion_complete(&group->by_class[class_index], &group->total);
+	}
+}
+
+GroupAudit
+group_audit(const Source *source, const GroupRequest *request)
+{
+	Cells cells = cells_read(source, request);
+	Classes classes = classes_find(&cells, request);
+	GroupAudit audit = {request, NIL, classes.names, cells.people, cells.skipped, cells.unlabelled};
+	int attributes = list_length(request->groups);
+	const double *cutoffs = NULL;
+	ListCell *cell;
+
+	/* Each attribute alone, and then their intersection. */
+	for (int i = 0; i < attributes + (attributes > 1); i++)
+	{
+		Division division = {.combinations = cells.combinations,
+		                     .within = request->within,
+		                     .attributes = i < attributes ? list_make1(list_nth(request->groups, i))
+		                                                  : request->groups,
+		                     .first_attribute = list_length(request->within) + i % attributes};
+		List *panels = divide(&audit, &division);
+
+		if (!cutoffs)
+			cutoffs = find_cutoffs(request, &cells, division.stratum_of, list_length(panels));
+		count_cells(request, &cells, &classes, &division, cutoffs);
+		audit.panels = list_concat(audit.panels, panels);
+	}
+	foreach (cell, audit.panels)
+		finish_panel(&audit, lfirst(cell));
+	work_free(cells.cells);
+	return audit;
+}

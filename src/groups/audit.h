@@ -1,0 +1,47 @@
+/* A group audit: every group's confusion matrices, from one read of the source. */
+#ifndef ENVYFREE_GROUPS_AUDIT_H
+#define ENVYFREE_GROUPS_AUDIT_H
+
+#include "utils/jsonb.h"
+
+#include "groups/auc.h"
+#include "groups/request.h"
+
+typedef struct Group
+{
+	char **values; /* a string or NULL for each of its panel's attributes */
+	Jsonb *subject;
+	bool has_null;
+	bool is_compared;
+	Tally total;
+	Confusion *by_class;
+	Auc auc;
+} Group;
+
+/* The groups that are compared with each other: those of some attributes, in one stratum. */
+typedef struct Panel
+{
+	List *attributes; /* of SourceColumns; panels of the same attributes share the list */
+	List *attribute_names;
+	Jsonb *stratum;
+	Group *groups;
+	int group_count;
+} Panel;
+
+typedef struct GroupAudit
+{
+	const GroupRequest *request;
+	List *panels;
+	List *classes; /* their names */
+	int64 people;
+	int64 skipped;
+	int64 unlabelled; /* skipped only for want of a label */
+} GroupAudit;
+
+/* Refuses a request that contradicts itself or its columns' types. */
+extern void group_request_check(const GroupRequest *request);
+
+/* Call it in a job, with a checked request. */
+extern GroupAudit group_audit(const Source *source, const GroupRequest *request);
+
+#endif

@@ -1,0 +1,227 @@
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "lib/stringinfo.h"
+#include "miscadmin.h"
+#include "utils/float.h"
+
+#include "base/work.h"
+#include "groups/cells.h"
+#include "groups/dictionary.h"
+#include "groups/query.h"
+#include "pg/compat.h"
+#include "pg/scan.h"
+#include "pg/settings.h"
+
+/* The variance of an AUC has a group's weight to the fourth power. */
+#define MAX_TOTAL_WEIGHT 1e60
+
+/* In a combination's key, one of these stands before each value. */
+#define MARK_NULL 'n'
+#define MARK_TEXT 't'
+
+#define ST_SORT sort_by_score
+#define ST_ELEMENT_TYPE Cell
+#define ST_COMPARE(a, b) (((a)->score > (b)->score) - ((a)->score < (b)->score))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+typedef struct Reader
+{
+	const GroupRequest *request;
+	int key_columns;
+	Cells cells;
+	size_t capacity;
+	StringInfoData key;
+	Dictionary combinations;
+	Dictionary predictions;
+	Dictionary labels;
+} Reader;
+
+static int
+read_combination(Reader *reader, const TupleTableSlot *row)
+{
+	StringInfo key = &reader->key;
+
+	resetStringInfo(key);
+	for (int i = 0; i < reader->key_columns; i++)
+	{
+		appendStringInfoCharMacro(key, row->tts_isnull[i] ? MARK_NULL : MARK_TEXT);
+		if (!row->tts_isnull[i])
+		{
+			text *value = DatumGetTextPP(row->tts_values[i]);
+
+			appendBinaryStringInfo(key, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
+		}
+		appendStringInfoCharMacro(key, '\0');
+	}
+	return dictionary_add(&reader->combinations, key->data, key->len);
+}
+
+static char **
+split_combination(char *key, int count)
+{
+	char **values = WORK_ALLOC(char *, count);
+
+	for (int i = 0; i < count; i++, key += strlen(key) + 1)
+		values[i] = *key == MARK_NULL ? NULL : key + 1;
+	return values;
+}
+
+static void
+check_number(const Reader *reader, const SourceColumn *column, const char *value)
+{
+	const GroupRequest *request = reader->request;
+	double number = strtod(value, NULL);
+	bool is_whole = isfinite(number) && number == floor(number);
+
+	if (column == request->label && !is_whole)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("label must hold classes, but column \"%s\" has %s", column->name, value),
+		        errhint("Pass a SELECT that turns it into a boolean or a class."));
+	if (column == request->label || number == 0 || number == 1 ||
+	    (is_whole && (request->positive || request->multiclass)))
+		return;
+	ereport(
+	    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	    errmsg("prediction column \"%s\" looks like a score, and needs a threshold", column->name),
+	    errdetail("It has the value %s.", value),
+	    is_whole ? errhint("Pass threshold or above_median for scores, and positive or "
+	                       "multiclass for classes.")
+	             : errhint("Pass threshold or above_median."));
+}
+
+static int16
+read_class(Reader *reader, Dictionary *classes, const SourceColumn *column, Datum datum)
+{
+	text *value = DatumGetTextPP(datum);
+	int known = list_length(classes->words);
+	int number = dictionary_add(classes, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
+	bool is_thresholded = classes == &reader->predictions && request_has_score(reader->request);
+
+	if (number == known && type_is_number(column->type) && !is_thresholded)
+		check_number(reader, column, llast(classes->words));
+	if (number >= MAX_OUTCOMES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("%s column \"%s\" has more than %d classes", column->argument, column->name,
+		               MAX_OUTCOMES),
+		        errhint("Pass a SELECT that merges classes, or use a threshold for a score."));
+	return (int16) number;
+}
+
+static double
+read_score(const Reader *reader, Datum datum)
+{
+	if (isnan(DatumGetFloat8(datum)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("prediction column \"%s\" has a NaN", reader->request->prediction->name),
+		        errhint("Pass a SELECT that has NULL for a missing score."));
+	return DatumGetFloat8(datum);
+}
+
+/* From the count of weights, their sum, the sum of their squares, and the lowest. */
+static Tally
+read_weights(const Reader *reader, const Datum *values)
+{
+	if (DatumGetInt64(values[0]) == 0)
+		return (Tally){0};
+
+	Tally tally = {(double) DatumGetInt64(values[0]), DatumGetFloat8(values[1]),
+	               DatumGetFloat8(values[2])};
+	double lowest = DatumGetFloat8(values[3]);
+
+	if (lowest < 0 || !isfinite(tally.weight))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("weight must be a finite number, 0 or more, but column \"%s\" has %s",
+		               reader->request->weight->name,
+		               float8out_internal(lowest < 0 ? lowest : tally.weight)),
+		        errhint("A weight says how many people a row stands for."));
+	if (tally.weight > MAX_TOTAL_WEIGHT ||
+	    (tally.weight > 0 && tally.weight < 1 / MAX_TOTAL_WEIGHT))
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+		        errmsg("weight column \"%s\" is out of range", reader->request->weight->name),
+		        errhint("Rescale the weights: only their proportions matter."));
+	return tally;
+}
+
+static void
+append_cell(Reader *reader, const Cell *cell)
+{
+	Cells *cells = &reader->cells;
+
+	if (cells->count == reader->capacity)
+	{
+		reader->capacity += reader->capacity / 2;
+		cells->cells = work_resize(cells->cells, reader->capacity, sizeof(Cell));
+	}
+	cells->cells[cells->count++] = *cell;
+	cells->people += (int64) cell->tally.rows;
+}
+
+static void
+read_cell(TupleTableSlot *row, void *context)
+{
+	Reader *reader = context;
+	const GroupRequest *request = reader->request;
+	const Datum *values = row->tts_values;
+	int prediction = reader->key_columns;
+	int label = prediction + 1;
+	int count = request->label ? label + 1 : label;
+	int64 rows = DatumGetInt64(values[count]);
+	Cell cell = {.tally = {(double) rows, (double) rows, (double) rows}};
+
+	if (row->tts_isnull[prediction] || (request->label && row->tts_isnull[label]))
+	{
+		reader->cells.skipped += rows;
+		reader->cells.unlabelled += row->tts_isnull[prediction] ? 0 : rows;
+		return;
+	}
+	if (request->weight)
+		cell.tally = read_weights(reader, &values[count + 1]);
+	reader->cells.skipped += rows - (int64) cell.tally.rows;
+	if (cell.tally.rows == 0)
+		return;
+
+	if (request_has_score(request))
+		cell.score = read_score(
+		    reader, values[request_keeps_scores(request) ? prediction : row->tts_nvalid - 1]);
+	if (!request_keeps_scores(request))
+		cell.prediction =
+		    read_class(reader, &reader->predictions, request->prediction, values[prediction]);
+	if (request->label)
+		cell.label = read_class(reader, &reader->labels, request->label, values[label]);
+	cell.combination = read_combination(reader, row);
+	append_cell(reader, &cell);
+}
+
+Cells
+cells_read(const Source *source, const GroupRequest *request)
+{
+	Reader reader = {.request = request,
+	                 .key_columns = list_length(request->within) + list_length(request->groups),
+	                 .capacity = 256,
+	                 .combinations = dictionary_new(),
+	                 .predictions = dictionary_new(),
+	                 .labels = dictionary_new()};
+	Cells *cells = &reader.cells;
+	ListCell *key;
+
+	initStringInfo(&reader.key);
+	cells->cells = WORK_ALLOC(Cell, reader.capacity);
+	source_scan(source, &(SourceScan){.query = group_query(source, request),
+	                                  .handle_row = read_cell,
+	                                  .context = &reader});
+	foreach (key, reader.combinations.words)
+	{
+		CHECK_FOR_INTERRUPTS();
+		lfirst(key) = split_combination(lfirst(key), reader.key_columns);
+	}
+	cells->combinations = reader.combinations.words;
+	cells->predictions = reader.predictions.words;
+	cells->labels = reader.labels.words;
+	if (request_keeps_scores(request))
+		sort_by_score(cells->cells, cells->count);
+	return *cells;
+}

@@ -1,0 +1,31 @@
+/* A source's rows, counted by stratum, group, prediction and label. */
+#ifndef ENVYFREE_GROUPS_CELLS_H
+#define ENVYFREE_GROUPS_CELLS_H
+
+#include "groups/rates.h"
+#include "groups/request.h"
+
+typedef struct Cell
+{
+	double score;     /* if scores are kept */
+	int combination;  /* positions in the lists of Cells */
+	int16 prediction; /* unless scores are kept */
+	int16 label;
+	Tally tally;
+} Cell;
+
+typedef struct Cells
+{
+	Cell *cells; /* by rising score, if scores are kept */
+	size_t count;
+	List *combinations; /* each an array with a string or NULL for each of `within` and `groups` */
+	List *predictions;  /* the distinct values, as strings */
+	List *labels;
+	int64 people;
+	int64 skipped;
+	int64 unlabelled; /* those of the skipped rows that have a prediction and no label */
+} Cells;
+
+extern Cells cells_read(const Source *source, const GroupRequest *request);
+
+#endif

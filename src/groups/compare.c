@@ -1,0 +1,195 @@
+#include "postgres.h"
+
+#include "base/work.h"
+#include "groups/compare.h"
+#include "stats/significance.h"
+
+const char *const measure_names[] = {"demographic_parity",
+                                     "equal_opportunity",
+                                     "predictive_equality",
+                                     "equalized_odds",
+                                     "predictive_parity",
+                                     "accuracy_parity",
+                                     NULL};
+
+static const Metric measured[] = {
+    [MEASURE_DEMOGRAPHIC_PARITY] = METRIC_SELECTION_RATE,
+    [MEASURE_EQUAL_OPPORTUNITY] = METRIC_TPR,
+    [MEASURE_PREDICTIVE_EQUALITY] = METRIC_FPR,
+    [MEASURE_PREDICTIVE_PARITY] = METRIC_PRECISION,
+    [MEASURE_ACCURACY_PARITY] = METRIC_ACCURACY,
+};
+
+int
+audit_metric_count(const GroupAudit *audit)
+{
+	if (!audit->request->label)
+		return METRIC_BASE_RATE;
+	return request_has_auc(audit->request) ? METRIC_AUC + 1 : METRIC_AUC;
+}
+
+int
+audit_measure_count(const GroupAudit *audit)
+{
+	return audit->request->label ? MEASURE_COUNT : 1;
+}
+
+static Rate
+group_rate(const Comparison *comparison, const Group *group, Metric metric)
+{
+	if (metric == METRIC_AUC)
+		return auc_rate(&group->auc);
+	return confusion_rate(&group->by_class[comparison->class_index], metric);
+}
+
+static Spread
+metric_spread(const Comparison *comparison, Metric metric, int families)
+{
+	const Panel *panel = comparison->panel;
+	Rate *rates = WORK_ALLOC(Rate, panel->group_count);
+
+	for (int i = 0; i < panel->group_count; i++)
+		if (panel->groups[i].is_compared)
+			rates[i] = group_rate(comparison, &panel->groups[i], metric);
+	return spread_of(rates, panel->group_count, comparison->audit->request->confidence, families);
+}
+
+Comparison
+comparison_begin(const GroupAudit *audit, const Panel *panel, int class_index)
+{
+	Comparison comparison = {audit, panel, class_index};
+
+	comparison.selection = metric_spread(&comparison, METRIC_SELECTION_RATE, 1);
+	return comparison;
+}
+
+static void
+add_note(const char **note, const char *more)
+{
+	*note = *note ? psprintf("%s; %s", *note, more) : more;
+}
+
+/* Labels are often known only for those who were selected, and then these rates mislead. */
+static void
+note_unlabelled(const Comparison *comparison, const char **note)
+{
+	if (comparison->audit->unlabelled > 0)
+		add_note(note, "counts only rows with a label");
+}
+
+static void
+note_groups(const char **note, int count, const char *reason)
+{
+	if (count > 0)
+		add_note(note, psprintf("%d group%s %s left out", count, count > 1 ? "s" : "", reason));
+}
+
+static Gap
+metric_gap(const Comparison *comparison, Metric metric, int families, const char **note)
+{
+	Spread spread = metric_spread(comparison, metric, families);
+	int compared = 0;
+
+	for (int i = 0; i < comparison->panel->group_count; i++)
+		compared += comparison->panel->groups[i].is_compared;
+	note_groups(note, compared - spread.defined, psprintf("with no %s", metric_name(metric)));
+	return spread_gap(&spread);
+}
+
+Gap
+comparison_gap(const Comparison *comparison, Measure measure, const char **note)
+{
+	const Panel *panel = comparison->panel;
+	int with_null = 0;
+	int too_small = 0;
+	Gap gap;
+
+	for (int i = 0; i < panel->group_count; i++)
+	{
+		with_null += panel->groups[i].has_null;
+		too_small += !panel->groups[i].has_null && !panel->groups[i].is_compared;
+	}
+	*note = NULL;
+	note_groups(note, with_null, "with a NULL value");
+	note_groups(note, too_small, "under min_size");
+	if (measure == MEASURE_EQUALIZED_ODDS)
+	{
+		Gap true_positives = metric_gap(comparison, METRIC_TPR, 2, note);
+		Gap false_positives = metric_gap(comparison, METRIC_FPR, 2, note);
+
+		gap = gap_worse(&true_positives, &false_positives);
+	}
+	else
+		gap = metric_gap(comparison, measured[measure], 1, note);
+
+	if (isnan(gap.difference))
+		add_note(note, "fewer than two groups to compare");
+	else if (isnan(gap.ratio))
+		add_note(note, "no ratio: every rate is 0");
+	if (measure == MEASURE_DEMOGRAPHIC_PARITY)
+		note_unlabelled(comparison, note);
+	return gap;
+}
+
+static void
+compare_with(const Comparison *comparison, const Group *group, Metric metric,
+             GroupEstimate *estimate)
+{
+	const Group *reference = estimate->reference;
+	Rate other = group_rate(comparison, reference, metric);
+
+	estimate->difference = rate_difference(estimate->rate, other);
+	estimate->ratio = rate_ratio(estimate->rate, other);
+	if (group == reference || !rate_is_defined(estimate->rate))
+		return;
+	if (!rate_is_defined(other))
+		add_note(&estimate->note, "undefined for the reference group");
+	else if (metric == METRIC_AUC)
+		estimate->p_value = normal_p_value(estimate->difference, auc_variance(&group->auc) +
+		                                                             auc_variance(&reference->auc));
+	else
+		estimate->p_value =
+		    rate_p_value(estimate->rate, other, comparison->audit->request->weight != NULL);
+}
+
+GroupEstimate
+comparison_estimate(const Comparison *comparison, int position, Metric metric, int reference)
+{
+	const Group *group = &comparison->panel->groups[position];
+	double confidence = comparison->audit->request->confidence;
+	GroupEstimate estimate = {.rate = group_rate(comparison, group, metric),
+	                          .difference = NAN,
+	                          .ratio = NAN,
+	                          .p_value = NAN};
+
+	if (metric == METRIC_IMPACT_RATIO)
+		reference = comparison->selection.highest;
+	if (!group->is_compared)
+		add_note(&estimate.note, group->has_null ? "left out of comparisons: NULL value"
+		                                         : "left out of comparisons: under min_size");
+	else if (reference == NO_GROUP)
+		add_note(&estimate.note, "no reference group to compare with");
+	else
+	{
+		estimate.reference = &comparison->panel->groups[reference];
+		compare_with(comparison, group, metric, &estimate);
+	}
+
+	if (metric == METRIC_IMPACT_RATIO)
+	{
+		estimate.value = estimate.ratio;
+		estimate.interval = spread_impact_interval(&comparison->selection, position);
+	}
+	else
+	{
+		estimate.value = rate_value(estimate.rate);
+		estimate.interval = metric == METRIC_AUC ? auc_interval(&group->auc, confidence)
+		                                         : rate_interval(estimate.rate, confidence);
+	}
+	if (!rate_is_defined(estimate.rate))
+		add_note(&estimate.note, metric == METRIC_AUC ? "undefined: needs both labels"
+		                                              : "undefined: a rate over no rows");
+	if (metric < METRIC_BASE_RATE)
+		note_unlabelled(comparison, &estimate.note);
+	return estimate;
+}

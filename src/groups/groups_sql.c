@@ -1,0 +1,169 @@
+/* group_fairness() and fairness_gaps(). */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "groups/compare.h"
+#include "groups/reference.h"
+#include "pg/arguments.h"
+#include "pg/job.h"
+#include "pg/result.h"
+
+enum
+{
+	ARG_SOURCE,
+	ARG_GROUPS,
+	ARG_PREDICTION,
+	ARG_LABEL,
+	ARG_POSITIVE,
+	ARG_THRESHOLD,
+	ARG_ABOVE_MEDIAN,
+	ARG_MULTICLASS,
+	ARG_WEIGHT,
+	ARG_WITHIN,
+	ARG_REFERENCE /* fairness_gaps() has none; both end with min_size and confidence */
+};
+
+typedef void (*ComparisonWriter)(ResultBuilder *result, const Comparison *comparison,
+                                 List *reference);
+
+static const SourceColumn *
+optional_column(FunctionCallInfo fcinfo, const Source *source, int position, const char *argument)
+{
+	const char *name = argument_optional_text(fcinfo, position);
+
+	return name ? source_column(source, name, argument) : NULL;
+}
+
+static GroupRequest
+read_request(FunctionCallInfo fcinfo, const Source *source)
+{
+	GroupRequest request = {.threshold = NAN};
+
+	request.groups =
+	    source_columns(source, argument_names(fcinfo, ARG_GROUPS, "groups", true), "groups");
+	request.prediction =
+	    source_column(source, argument_text(fcinfo, ARG_PREDICTION, "prediction"), "prediction");
+	request.label = optional_column(fcinfo, source, ARG_LABEL, "label");
+	request.positive = argument_optional_text(fcinfo, ARG_POSITIVE);
+	if (!PG_ARGISNULL(ARG_THRESHOLD))
+		request.threshold =
+		    check_range(PG_GETARG_FLOAT8(ARG_THRESHOLD), "threshold", -INFINITY, INFINITY);
+	request.above_median =
+	    DatumGetBool(argument_required(fcinfo, ARG_ABOVE_MEDIAN, "above_median"));
+	request.multiclass = DatumGetBool(argument_required(fcinfo, ARG_MULTICLASS, "multiclass"));
+	request.weight = optional_column(fcinfo, source, ARG_WEIGHT, "weight");
+	request.within =
+	    source_columns(source, argument_names(fcinfo, ARG_WITHIN, "within", false), "within");
+	request.min_size = argument_optional_count(fcinfo, PG_NARGS() - 2, "min_size");
+	request.confidence = argument_float(fcinfo, PG_NARGS() - 1, "confidence");
+	group_request_check(&request);
+	return request;
+}
+
+static void
+write_metrics(ResultBuilder *result, const Comparison *comparison, List *reference_values)
+{
+	const Panel *panel = comparison->panel;
+	int reference = reference_find(reference_values, comparison->audit, panel);
+
+	for (int i = 0; i < panel->group_count; i++)
+		for (int metric = 0; metric < audit_metric_count(comparison->audit); metric++)
+		{
+			GroupEstimate estimate = comparison_estimate(comparison, i, metric, reference);
+			bool is_rate = metric != METRIC_IMPACT_RATIO && metric != METRIC_AUC;
+
+			result_add_names(result, panel->attribute_names);
+			result_add_pointer(result, panel->stratum);
+			result_add_pointer(result, panel->groups[i].subject);
+			result_add_text(result, list_nth(comparison->audit->classes, comparison->class_index));
+			result_add_text(result, metric_name(metric));
+			result_add_integer(result, (int64) panel->groups[i].total.rows);
+			result_add_float(result, estimate.value);
+			result_add_interval(result, estimate.interval);
+			result_add_pointer(result, estimate.reference ? estimate.reference->subject : NULL);
+			result_add_float(result, estimate.difference);
+			result_add_float(result, estimate.ratio);
+			result_add_float(result, estimate.p_value);
+			result_add_text(result, estimate.note);
+			result_add_float(result, is_rate ? estimate.rate.part : NAN);
+			result_add_float(result, is_rate ? estimate.rate.whole : NAN);
+			result_end_row(result);
+		}
+}
+
+static void
+write_gaps(ResultBuilder *result, const Comparison *comparison, List *reference_values)
+{
+	const Panel *panel = comparison->panel;
+
+	for (int measure = 0; measure < audit_measure_count(comparison->audit); measure++)
+	{
+		const char *note;
+		Gap gap = comparison_gap(comparison, measure, &note);
+
+		result_add_names(result, panel->attribute_names);
+		result_add_pointer(result, panel->stratum);
+		result_add_text(result, list_nth(comparison->audit->classes, comparison->class_index));
+		result_add_text(result, measure_names[measure]);
+		result_add_float(result, gap.difference);
+		result_add_interval(result, gap.difference_interval);
+		result_add_float(result, gap.ratio);
+		result_add_interval(result, gap.ratio_interval);
+		result_add_pointer(result,
+		                   gap.lowest == NO_GROUP ? NULL : panel->groups[gap.lowest].subject);
+		result_add_pointer(result,
+		                   gap.highest == NO_GROUP ? NULL : panel->groups[gap.highest].subject);
+		result_add_text(result, note);
+		result_end_row(result);
+	}
+}
+
+static Datum
+run_audit(FunctionCallInfo fcinfo, Jsonb *reference_json, ComparisonWriter write)
+{
+	ResultBuilder result;
+	ListCell *cell;
+
+	result_begin_set(&result, fcinfo);
+
+	Job job = job_begin();
+	Source *source = source_open(argument_text(fcinfo, ARG_SOURCE, "source"));
+	GroupRequest request = read_request(fcinfo, source);
+	List *reference = reference_read(source, &request, reference_json);
+	GroupAudit audit = group_audit(source, &request);
+	MemoryContext scratch =
+	    AllocSetContextCreate(job.memory, "envyfree comparison", ALLOCSET_DEFAULT_SIZES);
+
+	reference_check(reference, &audit);
+	notice_skipped(audit.skipped);
+	MemoryContextSwitchTo(scratch);
+	foreach (cell, audit.panels)
+	{
+		work_progress("comparing groups", foreach_current_index(cell), list_length(audit.panels));
+		for (int class_index = 0; class_index < list_length(audit.classes); class_index++)
+		{
+			Comparison comparison = comparison_begin(&audit, lfirst(cell), class_index);
+
+			write(&result, &comparison, reference);
+			MemoryContextReset(scratch);
+		}
+	}
+	job_end(&job);
+	return (Datum) 0;
+}
+
+PG_FUNCTION_INFO_V1(group_fairness);
+Datum
+group_fairness(PG_FUNCTION_ARGS)
+{
+	return run_audit(fcinfo, PG_ARGISNULL(ARG_REFERENCE) ? NULL : PG_GETARG_JSONB_P(ARG_REFERENCE),
+	                 write_metrics);
+}
+
+PG_FUNCTION_INFO_V1(fairness_gaps);
+Datum
+fairness_gaps(PG_FUNCTION_ARGS)
+{
+	return run_audit(fcinfo, NULL, write_gaps);
+}

@@ -1,0 +1,93 @@
+/* A group's confusion matrix, and the rates that come from it. NaN stands for undefined. */
+#ifndef ENVYFREE_GROUPS_RATES_H
+#define ENVYFREE_GROUPS_RATES_H
+
+#include <stdbool.h>
+
+#include "stats/intervals.h"
+
+/* Some rows, with the sum of their weights and of the weights' squares. */
+typedef struct Tally
+{
+	double rows;
+	double weight;
+	double squares;
+} Tally;
+
+static inline void
+tally_add(Tally *sum, const Tally *more)
+{
+	sum->rows += more->rows;
+	sum->weight += more->weight;
+	sum->squares += more->squares;
+}
+
+/* Kish's effective sample size: without weights, the number of rows. */
+static inline double
+tally_trials(const Tally *tally)
+{
+	return tally->squares > 0 ? tally->weight * (tally->weight / tally->squares) : 0;
+}
+
+typedef enum Verdict
+{
+	TRUE_POSITIVE,
+	FALSE_POSITIVE,
+	FALSE_NEGATIVE,
+	TRUE_NEGATIVE,
+	VERDICT_COUNT
+} Verdict;
+
+/* Without labels, every row counts as labelled negative. */
+typedef struct Confusion
+{
+	Tally of[VERDICT_COUNT];
+} Confusion;
+
+/* Those from METRIC_BASE_RATE on need a label, and METRIC_AUC a score too. */
+typedef enum Metric
+{
+	METRIC_SELECTION_RATE,
+	METRIC_IMPACT_RATIO,
+	METRIC_BASE_RATE,
+	METRIC_TPR,
+	METRIC_FPR,
+	METRIC_FNR,
+	METRIC_TNR,
+	METRIC_PRECISION,
+	METRIC_NPV,
+	METRIC_FDR,
+	METRIC_FOR,
+	METRIC_ACCURACY,
+	METRIC_AUC
+} Metric;
+
+/* Kept as a fraction, so that a ratio or a difference of two rates is rounded only once. */
+typedef struct Rate
+{
+	double part;
+	double whole;
+	double trials;
+} Rate;
+
+extern const char *metric_name(Metric metric);
+
+/* METRIC_IMPACT_RATIO gives the selection rate, and METRIC_AUC an undefined rate. */
+extern Rate confusion_rate(const Confusion *confusion, Metric metric);
+
+/* Sets the true negatives to whatever of `total` the other verdicts do not hold. */
+extern void confusion_complete(Confusion *confusion, const Tally *total);
+
+static inline bool
+rate_is_defined(Rate rate)
+{
+	return rate.whole > 0;
+}
+
+extern double rate_value(Rate rate);
+extern Range rate_interval(Rate rate, double confidence);
+extern double rate_difference(Rate rate, Rate reference);
+extern double rate_ratio(Rate rate, Rate reference);
+extern double rate_p_value(Rate rate, Rate reference, bool weighted);
+
+#endif

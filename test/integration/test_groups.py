@@ -1,0 +1,236 @@
+"""Group fairness against published figures, and against brute force on seeded random tables."""
+
+import io
+import itertools
+import json
+
+import numpy as np
+import pandas as pd
+import psycopg2
+import pytest
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+
+COMPAS = "'compas', '{race,sex}', 'decile_score', 'two_year_recid', threshold => 5"
+RATES = {
+    "selection_rate": lambda p, y: (p, p | ~p),
+    "base_rate": lambda p, y: (y, p | ~p),
+    "tpr": lambda p, y: (p, y),
+    "fpr": lambda p, y: (p, ~y),
+    "fnr": lambda p, y: (~p, y),
+    "tnr": lambda p, y: (~p, ~y),
+    "precision": lambda p, y: (y, p),
+    "npv": lambda p, y: (~y, ~p),
+    "fdr": lambda p, y: (~y, p),
+    "for": lambda p, y: (y, ~p),
+    "accuracy": lambda p, y: (p == y, p | ~p),
+}
+MEASURES = {
+    "demographic_parity": ["selection_rate"],
+    "equal_opportunity": ["tpr"],
+    "predictive_equality": ["fpr"],
+    "equalized_odds": ["tpr", "fpr"],
+    "predictive_parity": ["precision"],
+    "accuracy_parity": ["accuracy"],
+}
+
+
+def load(db, name, frame):
+    types = {"b": "boolean", "i": "integer", "f": "float8", "O": "text"}
+    db.run(f"CREATE TABLE {name} ({', '.join(f'{c} {types[frame[c].dtype.kind]}' for c in frame)})")
+    db.connection.cursor().copy_expert(f"COPY {name} FROM STDIN CSV HEADER", io.StringIO(frame.to_csv(index=False)))
+
+
+def records(db, call):
+    return [row for (row,) in db.rows(f"SELECT to_jsonb(r) FROM {call} r")]
+
+
+def close(expected):
+    return None if expected is None or np.isnan(expected) else pytest.approx(expected, abs=1e-9)
+
+
+def test_compas_agrees_with_fairlearn(db, data):
+    load(db, "compas", pd.read_csv(data / "compas.csv"))
+    rows = records(db, f"group_fairness({COMPAS})")
+    ours = {(r["subject"].get("race", ""), r["subject"].get("sex", ""), r["metric"]): r for r in rows}
+    groups = pd.read_csv(data / "compas_by_group.csv", keep_default_na=False).to_dict("records")
+    for group in groups:
+        if group["grouping"] == "overall":
+            continue
+        for metric in "selection_rate", "tpr", "fpr", "fnr", "precision", "accuracy", "auc":
+            row = ours.pop((group["race"], group["sex"], metric))
+            assert row["people"] == group["count"]
+            assert row["value"] == (None if metric in group["undefined"] else close(float(group[metric])))
+    assert not [key for key in ours if key[2] == "tpr"]
+
+    gaps = {("_x_".join(r["attributes"]), r["measure"]): r for r in records(db, f"fairness_gaps({COMPAS})")}
+    for theirs in pd.read_csv(data / "compas_gaps.csv").query("method == 'between_groups'").to_dict("records"):
+        for measure in "demographic_parity", "equal_opportunity", "equalized_odds":
+            for kind in "difference", "ratio":
+                assert gaps[theirs["grouping"], measure][kind] == close(theirs[f"{measure}_{kind}"])
+
+
+def test_local_law_144_examples(db, data):
+    examples = pd.read_csv(data / "ll144_examples.csv", dtype={"published_impact_ratio": str})
+    for (example, table), counts in examples.groupby(["example", "table"]):
+        attributes = [name for name in ("sex", "race") if counts[name].notna().all()]
+        people = counts.loc[counts.index.repeat(counts.applicants)]
+        selected = people.groupby(level=0).cumcount() < people.selected
+        # Half of each scoring table is selected, so these scores put its median between the two kinds.
+        prediction = selected if example == "selection" else selected * 50 + np.arange(len(people)) % 40
+        load(db, f"{example}_{table}", people[attributes].assign(prediction=prediction))
+        rule = "above_median => true" if 2 * selected.sum() == len(people) else "threshold => 50"
+        call = f"group_fairness('{example}_{table}', '{{{','.join(attributes)}}}'"
+        rows = records(db, call + (")" if example == "selection" else f", {rule})"))
+        for group in counts.to_dict("records"):
+            ours = {r["metric"]: r for r in rows if r["subject"] == {name: group[name] for name in attributes}}
+            published = group["published_impact_ratio"]
+            assert ours["selection_rate"]["numerator"] == group["selected"]
+            assert ours["selection_rate"]["value"] == close(group["rate"])
+            assert ours["impact_ratio"]["value"] == close(group["impact_ratio"])
+            assert f"{ours['impact_ratio']['value']:.{len(published) - 2}f}" == published
+
+
+def random_people(seed, size):
+    random = np.random.default_rng(seed)
+    people = pd.DataFrame(
+        {
+            "race": random.choice(["a", "b", "c", None], size, p=[0.5, 0.3, 0.1, 0.1]),
+            "sex": random.choice(["f", "m"], size),
+            "site": random.choice(["north", "south"], size),
+            "score": random.integers(0, 30, size) / 4,
+            "w": random.uniform(0.2, 3, size),
+            "one": 1.0,
+            "guess": random.choice(["x", "y", "z"], size),
+            "truth": random.choice(["x", "y", "z", "unseen"], size),
+        }
+    )
+    return people.assign(label=random.uniform(0, 8, size) < people.score, decision=people.score >= 4)
+
+
+def members(people, values):
+    for name, value in values.items():
+        people = people[people[name].isna() if value is None else people[name] == value]
+    return people
+
+
+def wilson(rate, trials, confidence):
+    z2 = stats.norm.ppf((1 + confidence) / 2) ** 2
+    return sorted(np.roots([1 + z2 / trials, -2 * rate - z2 / trials, rate**2]).real)
+
+
+def brute_rate(group, metric, weight):
+    hit, counted = RATES[metric](group.p, group.y)
+    w = group[weight][counted]
+    return (w[hit].sum() / w.sum(), w.sum() ** 2 / (w**2).sum()) if len(w) else (None, None)
+
+
+def delong(group, weight):
+    good, bad = group[group.y], group[~group.y]
+    wins = (np.sign(good.score.values[:, None] - bad.score.values) + 1) / 2
+    u, v = good[weight].values / good[weight].sum(), bad[weight].values / bad[weight].sum()
+    area = u @ wins @ v
+    return sum((w**2 @ (places - area) ** 2) / (1 - w @ w) for w, places in ((u, wins @ v), (v, u @ wins)))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "weight"),
+    [
+        ("'decision', 'label'", "one"),
+        ("'score', 'label', threshold => 4", "one"),
+        ("'score', 'label', threshold => 4, weight => 'w'", "w"),
+        ("'score', 'label', above_median => true, within => '{site}'", "one"),
+        ("'guess', 'truth', weight => 'w'", "w"),
+    ],
+)
+def test_metrics_match_brute_force(db, arguments, weight):
+    people = random_people(len(arguments), 300)
+    load(db, "people", people)
+    rows = records(db, f"group_fairness('people', '{{race,sex}}', {arguments}, confidence => 0.9)")
+    assert len({json.dumps(row["subject"]) for row in rows}) == 4 + 2 + 8
+    for row in rows[:: 1 + 2 * ("guess" in arguments)]:
+        stratum = members(people, row["stratum"])
+        if "guess" in arguments:
+            stratum = stratum.assign(p=stratum.guess == row["class"], y=stratum.truth == row["class"])
+        else:
+            selected = stratum.score > stratum.score.median() if "median" in arguments else stratum.decision
+            stratum = stratum.assign(p=selected, y=stratum.label)
+        group = members(stratum, row["subject"])
+        assert row["people"] == len(group)
+        assert (row["reference"] is None) == (None in row["subject"].values())
+        if row["metric"] == "auc" and min(group.y.sum(), (~group.y).sum()) > 1:
+            area = roc_auc_score(group.y, group.score, sample_weight=group[weight])
+            reach = stats.norm.ppf(0.95) * delong(group, weight) ** 0.5
+            assert row["value"] == close(area)
+            assert [row["ci_low"], row["ci_high"]] == pytest.approx(np.clip([area - reach, area + reach], 0, 1))
+        if row["metric"] not in RATES:
+            continue
+        rate, trials = brute_rate(group, row["metric"], weight)
+        assert row["value"] == close(rate)
+        if rate is None:
+            continue
+        assert [row["ci_low"], row["ci_high"]] == pytest.approx(wilson(rate, trials, 0.9), abs=1e-9)
+        if row["reference"] in (None, row["subject"]):
+            continue
+        other, other_trials = brute_rate(members(stratum, row["reference"]), row["metric"], weight)
+        if other is None:
+            continue
+        assert row["difference"] == close(rate - other)
+        assert row["ratio"] == close(rate / other if other else None)
+        if weight == "one":
+            table = [[round(r * n), round((1 - r) * n)] for r, n in ((rate, trials), (other, other_trials))]
+            assert row["p_value"] == close(stats.fisher_exact(table)[1])
+        elif rate != other:
+            pooled = (rate * trials + other * other_trials) / (trials + other_trials)
+            z = abs(rate - other) / (pooled * (1 - pooled) * (1 / trials + 1 / other_trials)) ** 0.5
+            assert row["p_value"] == close(2 * stats.norm.sf(z))
+
+
+def test_gaps_match_brute_force(db):
+    people = random_people(7, 3000)
+    load(db, "people", people)
+    people = people.assign(p=people.decision & (people.sex == "f") | (people.score > 6), y=people.label).dropna()
+    source = "SELECT *, decision AND sex = ''f'' OR score > 6 AS p FROM people WHERE race IS NOT NULL"
+    rows = records(db, f"fairness_gaps('{source}', '{{race,sex}}', 'p', 'label', weight => 'w')")
+    assert len(rows) == 3 * len(MEASURES)
+    for row in rows:
+        groups = [group for _, group in people.groupby([*row["attributes"], "one"])]
+        metrics = MEASURES[row["measure"]]
+        level = 1 - 0.05 / len(groups) / len(metrics)
+        pairs = []
+        for metric in metrics:
+            rates = [brute_rate(group, metric, "w") for group in groups]
+            pairs += itertools.permutations([(rate, *wilson(rate, trials, level)) for rate, trials in rates], 2)
+        assert row["difference"] == close(max(a[0] - b[0] for a, b in pairs))
+        assert row["ci_low"] == close(max(0, *(a[1] - b[2] for a, b in pairs)))
+        assert row["ci_high"] == close(max(a[2] - b[1] for a, b in pairs))
+        assert row["ratio"] == close(min(a[0] / b[0] for a, b in pairs))
+        assert row["ratio_ci_low"] == close(min(a[1] / b[2] for a, b in pairs))
+        assert row["ratio_ci_high"] == close(min(1, *(a[2] / b[1] for a, b in pairs)))
+
+
+def test_gap_intervals_cover_equality(db):
+    db.run("SELECT setseed(0.25)")
+    source = "SELECT i % 200 AS trial, i / 200 % 6 AS g, random() < 0.3 AS prediction FROM generate_series(1, 120000) i"
+    query = "SELECT avg((ci_low = 0 AND ratio_ci_high = 1)::int) FROM fairness_gaps(%s, '{g}', within => '{trial}')"
+    assert db.value(query, source) >= 0.95
+
+
+def test_parallel_plan_gives_the_same_rows(db):
+    load(db, "people", random_people(3, 20000))
+    call = "group_fairness('people', '{race,sex}', 'score', 'label', threshold => 4, within => '{site}')"
+    db.run("ANALYZE people; SET max_parallel_workers_per_gather = 0")
+    serial = records(db, call)
+    db.run("""LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0; SET auto_explain.log_level = notice;
+              SET auto_explain.log_nested_statements = on; SET max_parallel_workers_per_gather = 2;
+              SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0""")
+    assert records(db, call) == serial
+    plans = [notice for notice in db.connection.notices if "on people" in notice and "Finalize" in notice]
+    assert len(plans) == 1 and "Partial" in plans[0]
+
+
+def test_timeout_stops_a_long_audit(db):
+    source = "SELECT i % 5000 AS g, i % 997 AS prediction, i % 991 AS label FROM generate_series(1, 20000) i"
+    db.run("SET statement_timeout = '500ms'")
+    with pytest.raises(psycopg2.errors.QueryCanceled):
+        db.rows("SELECT count(*) FROM group_fairness(%s, '{g}', label => 'label', multiclass => true)", source)
