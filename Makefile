@@ -46,7 +46,7 @@ endif
 
 exports.txt: $(OBJS)
 	nm -P $^ | awk 'sub(/^_?pg_finfo_/, "") && $$2 == "T" { print $$1; print "pg_finfo_" $$1 } \
-		END { print "Pg_magic_func"; print "_PG_init" }' > $@
+		END { print "Pg_magic_func"; print "_PG_init"; print "envyfree_walk_worker" }' > $@
 
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@

@@ -6,25 +6,9 @@
 #include "fmgr.h"
 #include "utils/float.h"
 
+#include "base/magnitude.h"
 #include "pg/compat.h"
 #include "pg/vector.h"
-
-/* With an early exit the loop could not be vectorised. */
-static inline bool
-all_finite(const double *values, int length)
-{
-	const uint64 exponent = UINT64CONST(0x7ff) << 52;
-	uint64 carried = 0;
-
-	for (int i = 0; i < length; i++)
-	{
-		uint64 bits;
-
-		memcpy(&bits, &values[i], sizeof(bits));
-		carried |= (bits & exponent) + (UINT64CONST(1) << 52);
-	}
-	return carried >> 63 == 0;
-}
 
 static pg_noinline void
 reject_not_finite(const double *values, const char *name)
@@ -77,7 +61,8 @@ vector_read_nullable(Vector *vector, Datum datum, const char *name)
 	vector->values = (const double *) ARR_DATA_PTR(array);
 	if (unlikely(ARR_HASNULL(array)) && array_contains_nulls(array))
 		return false;
-	if (unlikely(!all_finite(vector->values, vector->length)))
+	vector->magnitude = largest_magnitude(vector->values, vector->length);
+	if (unlikely(!isfinite(vector->magnitude)))
 		reject_not_finite(vector->values, name);
 	return true;
 }

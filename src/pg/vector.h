@@ -9,6 +9,7 @@ typedef struct Vector
 {
 	const double *values;
 	int length;
+	double magnitude; /* the largest absolute value */
 	/* An array with a short header is unaligned in its row; a copy here saves an allocation. */
 	double unpacked[16];
 } Vector;

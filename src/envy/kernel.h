@@ -1,0 +1,32 @@
+/* The pair kernel: one block of people against a run of lotteries. */
+#ifndef ENVYFREE_ENVY_KERNEL_H
+#define ENVYFREE_ENVY_KERNEL_H
+
+#include "envy/walk.h"
+
+/* A column for each person. It is aligned to a cache line. */
+typedef struct Block
+{
+	double threshold[WALK_BLOCK];
+	double noise[WALK_BLOCK];  /* envy up to this is rounding, and adds nothing to sums */
+	double origin[WALK_BLOCK]; /* see bins_origin() */
+
+	/* PersonEnvy's fields; `other` is its union. */
+	double envies[WALK_BLOCK];
+	double sum[WALK_BLOCK];
+	double max[WALK_BLOCK];
+	double other[WALK_BLOCK];
+
+	/* For dense lotteries, all rows but the last are relative to the last. */
+	double gains[][WALK_BLOCK];
+} Block;
+
+static inline size_t
+block_size(int outcomes)
+{
+	return sizeof(Block) + outcomes * sizeof(double[WALK_BLOCK]);
+}
+
+extern void kernel_run(Block *block, const Walk *walk);
+
+#endif

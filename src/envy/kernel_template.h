@@ -1,0 +1,217 @@
+/*
+ * The pair kernel's one source. kernel_fma.c includes it once for each instruction set, after
+ * defining NAME(), TARGET, LANES, VECTORS and the operations that C's vectors lack.
+ */
+
+#define Vec NAME(Vec)
+#define Ints NAME(Ints)
+#define Tally NAME(Tally)
+#define dense_envy NAME(dense_envy)
+#define sparse_envy NAME(sparse_envy)
+#define tally_people NAME(tally_people)
+#define tally_lottery NAME(tally_lottery)
+#define find_cells NAME(find_cells)
+#define walk_lanes NAME(walk_lanes)
+#define kernel NAME(kernel)
+
+#define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (int v = 0; v < VECTORS; v++)
+#define EACH_IN_TILE(t) _Pragma("GCC unroll 4") for (int t = 0; t < LOTTERY_TILE; t++)
+#define COLUMN(row, v) (*(Vec *) &(row)[lane + (v) *LANES])
+#define ALL(x) ((x) - (Vec){0})
+
+typedef double Vec __attribute__((vector_size(LANES * sizeof(double)), may_alias));
+typedef int32_t Ints __attribute__((vector_size(LANES * sizeof(int32_t))));
+
+typedef struct Tally
+{
+	Vec envies[VECTORS];
+	Vec sum[VECTORS];
+	Vec max[VECTORS];
+	Vec other[VECTORS];
+} Tally;
+
+/* Each person's envy of a tile of lotteries. A tile shares its loads of the people's gains. */
+TARGET CPU_INLINE void
+dense_envy(Vec envy[LOTTERY_TILE][VECTORS], const Block *block, int lane,
+           const double *probabilities, int terms)
+{
+	EACH_IN_TILE (t)
+		EACH_VECTOR (v)
+			envy[t][v] = COLUMN(block->gains[terms], v);
+	for (int y = 0; y < terms; y++)
+		EACH_IN_TILE (t)
+			EACH_VECTOR (v)
+				envy[t][v] += COLUMN(block->gains[y], v) * probabilities[t * terms + y];
+}
+
+TARGET CPU_INLINE void
+sparse_envy(Vec envy[LOTTERY_TILE][VECTORS], const Block *block, int lane,
+            const double *probabilities, const int32_t *outcomes, int terms)
+{
+	EACH_IN_TILE (t)
+		EACH_VECTOR (v)
+			envy[t][v] = COLUMN(block->gains[outcomes[t * terms]], v) * probabilities[t * terms];
+	for (int k = 1; k < terms; k++)
+		EACH_IN_TILE (t)
+			EACH_VECTOR (v)
+				envy[t][v] +=
+				    COLUMN(block->gains[outcomes[t * terms + k]], v) * probabilities[t * terms + k];
+}
+
+TARGET CPU_INLINE void
+tally_people(Tally *tally, const Vec *envy, const Block *block, int lane, double holders)
+{
+	EACH_VECTOR (v)
+	{
+		Vec envious = ABOVE_SELECT(envy[v], COLUMN(block->threshold, v), tally->envies[v] + holders,
+		                           tally->envies[v]);
+
+		tally->sum[v] = ABOVE_SELECT(envy[v], COLUMN(block->noise, v),
+		                             tally->sum[v] + envy[v] * holders, tally->sum[v]);
+		tally->envies[v] = envious;
+		tally->max[v] = MAX(envy[v], tally->max[v]);
+	}
+}
+
+TARGET CPU_INLINE void
+tally_lottery(LotteryEnvy *tally, const Vec *envy, const Block *block, int lane, bool summed)
+{
+	int enviers = 0;
+	Vec sum = {0};
+
+	EACH_VECTOR (v)
+	{
+		enviers += COUNT_ABOVE(envy[v], COLUMN(block->threshold, v));
+		sum = ABOVE_SELECT(envy[v], COLUMN(block->noise, v), sum + envy[v], sum);
+	}
+	tally->enviers += enviers;
+	if (summed)
+		tally->sum += SUM(sum);
+}
+
+/* Writes the cell of each envy, or of each two; returns how many it wrote. */
+TARGET CPU_INLINE int
+find_cells(int32_t *cells, const Vec *envy, const Block *block, int lane, const Bins *bins,
+           bool paired)
+{
+	Ints found[VECTORS];
+
+	EACH_VECTOR (v)
+	{
+		Vec place = envy[v] * bins->per_unit + COLUMN(block->origin, v);
+
+		found[v] = __builtin_convertvector(MIN(MAX(place, ALL(0.0)), ALL(bins->count - 1.0)), Ints);
+	}
+	EACH_VECTOR (v)
+		if (paired && v < VECTORS / 2)
+			found[v] = found[v] * bins->count + found[v + VECTORS / 2];
+
+	int count = paired ? VECTORS / 2 : VECTORS;
+
+	EACH_VECTOR (v)
+		if (v < count)
+			memcpy(cells + v * LANES, &found[v], sizeof(Ints));
+	return count * LANES;
+}
+
+/* `kind` and `paired` are constants, so each use compiles to a loop of its own. */
+TARGET CPU_INLINE void
+walk_lanes(Block *block, int lane, const Walk *walk, WalkKind kind, bool paired)
+{
+	const Lotteries lotteries = walk->lotteries;
+	const Bins bins = walk->bins;
+	Tally tally;
+
+	EACH_VECTOR (v)
+	{
+		tally.envies[v] = COLUMN(block->envies, v);
+		tally.sum[v] = COLUMN(block->sum, v);
+		tally.max[v] = COLUMN(block->max, v);
+		tally.other[v] = COLUMN(block->other, v);
+	}
+	for (int first = 0; first < lotteries.count; first += LOTTERY_TILE)
+	{
+		size_t term = (size_t) first * lotteries.terms;
+		Vec envy[LOTTERY_TILE][VECTORS];
+		int32_t cells[LOTTERY_TILE][VECTORS * LANES];
+		int cell_count = 0;
+
+		if (lotteries.term_outcomes)
+			sparse_envy(envy, block, lane, lotteries.probabilities + term,
+			            lotteries.term_outcomes + term, lotteries.terms);
+		else
+			dense_envy(envy, block, lane, lotteries.probabilities + term, lotteries.terms);
+
+		EACH_IN_TILE (t)
+		{
+			int lottery = first + t;
+
+			if (kind == WALK_INDIVIDUALS)
+				EACH_VECTOR (v)
+					tally.other[v] =
+					    ABOVE_SELECT(envy[t][v], tally.max[v],
+					                 ALL((double) (walk->first_lottery + lottery)), tally.other[v]);
+			if (kind == WALK_BY_PERSON || kind == WALK_INDIVIDUALS)
+				tally_people(&tally, envy[t], block, lane, lotteries.holders[lottery]);
+			if (kind == WALK_BY_LOTTERY || kind == WALK_INDIVIDUALS)
+				tally_lottery(&walk->by_lottery[lottery], envy[t], block, lane,
+				              kind == WALK_BY_LOTTERY);
+			if (kind == WALK_EXTREMES)
+				EACH_VECTOR (v)
+				{
+					tally.max[v] = MAX(envy[t][v], tally.max[v]);
+					tally.other[v] = MIN(envy[t][v], tally.other[v]);
+				}
+			if (kind == WALK_HISTOGRAM)
+				cell_count = find_cells(cells[t], envy[t], block, lane, &bins, paired);
+			if (kind == WALK_LIST)
+				EACH_VECTOR (v)
+					memcpy(walk->list + (size_t) lottery * WALK_BLOCK + lane + v * LANES,
+					       &envy[t][v], sizeof(Vec));
+		}
+		if (kind == WALK_HISTOGRAM)
+			EACH_IN_TILE (t)
+				add_to_cells(walk->cells, cells[t], cell_count, lotteries.holders[first + t]);
+	}
+	EACH_VECTOR (v)
+	{
+		COLUMN(block->envies, v) = tally.envies[v];
+		COLUMN(block->sum, v) = tally.sum[v];
+		COLUMN(block->max, v) = tally.max[v];
+		COLUMN(block->other, v) = tally.other[v];
+	}
+}
+
+TARGET static void
+kernel(Block *block, const Walk *walk)
+{
+	/* A histogram counts unused lanes, the same number for every instruction set. */
+	int lanes = walk->kind == WALK_HISTOGRAM ? WALK_BLOCK : (int) walk->people;
+
+	for (int lane = 0; lane < lanes; lane += VECTORS * LANES)
+		if (walk->kind == WALK_BY_PERSON)
+			walk_lanes(block, lane, walk, WALK_BY_PERSON, false);
+		else if (walk->kind == WALK_INDIVIDUALS)
+			walk_lanes(block, lane, walk, WALK_INDIVIDUALS, false);
+		else if (walk->kind == WALK_BY_LOTTERY)
+			walk_lanes(block, lane, walk, WALK_BY_LOTTERY, false);
+		else if (walk->kind == WALK_EXTREMES)
+			walk_lanes(block, lane, walk, WALK_EXTREMES, false);
+		else if (walk->kind == WALK_LIST)
+			walk_lanes(block, lane, walk, WALK_LIST, false);
+		else if (walk->bins.count <= MOST_PAIRED_BINS)
+			walk_lanes(block, lane, walk, WALK_HISTOGRAM, true);
+		else
+			walk_lanes(block, lane, walk, WALK_HISTOGRAM, false);
+}
+
+#undef kernel
+#undef NAME
+#undef TARGET
+#undef LANES
+#undef VECTORS
+#undef MAX
+#undef MIN
+#undef SUM
+#undef ABOVE_SELECT
+#undef COUNT_ABOVE

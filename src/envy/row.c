@@ -1,0 +1,72 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "utils/float.h"
+
+#include "envy/person.h"
+#include "envy/row.h"
+#include "pg/settings.h"
+
+/* People store rounded probabilities. The rest allows for a sum of 0.98 held as real. */
+#define LOTTERY_SUM_LEEWAY (0.02 + 1e-6)
+
+/* Sums of envy over any number of pairs stay finite below this. */
+#define LARGEST_UTILITY 1e260
+
+void
+read_utility(Vector *utility, Datum array, int outcomes)
+{
+	vector_read(utility, array, "utility");
+	if (unlikely(utility->length != outcomes))
+	{
+		if (outcomes > 0)
+			vector_check_length(utility, "utility", outcomes, "earlier rows have");
+		vector_check_max_length(utility, "utility", MAX_OUTCOMES);
+	}
+	if (unlikely(utility->magnitude > LARGEST_UTILITY))
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+		        errmsg("utility of size %s is too large to add up",
+		               float8out_internal(utility->magnitude)),
+		        errhint("Scale the utilities to at most %g.", LARGEST_UTILITY));
+}
+
+int
+read_outcome(int64 outcome, int outcomes)
+{
+	if (unlikely(outcome < 1 || outcome > outcomes))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("allocation is outcome %lld, but utility has outcomes 1 to %d",
+		               (long long) outcome, outcomes),
+		        errhint("Outcomes are numbered from 1, by their position in the array."));
+	return (int) outcome - 1;
+}
+
+double
+read_lottery(Vector *lottery, Datum array, const Vector *utility)
+{
+	double total;
+
+	vector_read(lottery, array, "allocation");
+	vector_check_length(lottery, "allocation", utility->length, "utility has");
+	vector_check_not_negative(lottery, "allocation");
+
+	double own = lottery_utility(utility->values, lottery->values, utility->length, &total);
+
+	if (unlikely(fabs(total - 1) > LOTTERY_SUM_LEEWAY))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("allocation must sum to 1, but sums to %g", total),
+		        errhint("A lottery has a probability for each outcome; it may be off by 0.02."));
+	return own;
+}
+
+void
+check_comparisons(int64 people, int distinct_lotteries)
+{
+	if (unlikely((double) people * distinct_lotteries > max_comparisons))
+		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+		        errmsg("the audit needs more than %g comparisons", max_comparisons),
+		        errdetail("It has already read %lld people, with %d distinct lotteries.",
+		                  (long long) people, distinct_lotteries),
+		        errhint("Raise envyfree.max_comparisons, or audit a sample with TABLESAMPLE."));
+}

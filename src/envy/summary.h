@@ -1,0 +1,34 @@
+/* What envy_summary's two kinds of state share. */
+#ifndef ENVYFREE_ENVY_SUMMARY_H
+#define ENVYFREE_ENVY_SUMMARY_H
+
+#include "envy/envy.h"
+#include "pg/result.h"
+#include "pg/state.h"
+
+/* The first member of both states. The settings hold once there is a person. */
+typedef struct SummaryHead
+{
+	StateHeader header;
+	int64 people;
+	int64 skipped;
+	int64 outcomes;
+	double tolerance;
+	double confidence;
+} SummaryHead;
+
+/* Counts a row that has a NULL argument and returns false, or checks the row's settings. */
+extern bool summary_accept_row(SummaryHead *head, FunctionCallInfo fcinfo);
+
+/* Checks that two states fit together, and adds the other's counts to `head`. */
+extern void summary_merge_heads(SummaryHead *head, const SummaryHead *other);
+
+extern bool summary_head_is_valid(const SummaryHead *head);
+
+/* The envy_stats record. `head` is NULL if there were no rows. */
+extern Datum summary_record(FunctionCallInfo fcinfo, const SummaryHead *head,
+                            const EnvyTotals *totals, const char *allocation_kind);
+
+extern void result_add_pair_count(ResultBuilder *result, PairCount pairs);
+
+#endif

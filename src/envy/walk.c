@@ -1,0 +1,156 @@
+#include "envy/walk.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "base/work.h"
+#include "envy/kernel.h"
+#include "envy/person.h"
+
+/* Lotteries are taken a second-level cache at a time, for this many people. */
+#define CACHED_LOTTERY_BYTES (256 * 1024)
+#define PEOPLE_PER_ROUND 1024
+
+#define PEOPLE_PER_TOTAL (1 << 18)
+#define CACHE_LINE 64
+
+Walk
+walk_of_people(const Walk *walk, int64_t first, int64_t count)
+{
+	Walk part = *walk;
+
+	part.people = count < walk->people - first ? count : walk->people - first;
+	part.persons += first * person_size(walk->lotteries.outcomes);
+	part.population = walk->population ? walk->population : walk->people;
+	part.people_before += first;
+	if (part.by_person)
+		part.by_person += first;
+	return part;
+}
+
+Walk
+walk_of_lotteries(const Walk *walk, int first, int count)
+{
+	Walk part = *walk;
+
+	part.lotteries = lotteries_slice(&walk->lotteries, first, count);
+	part.first_lottery += first;
+	if (part.by_lottery)
+		part.by_lottery += first;
+	if (part.list)
+		part.list += (size_t) first * WALK_BLOCK;
+	return part;
+}
+
+void
+walk_show_progress(const Walk *walk, int64_t people_done)
+{
+	work_progress("counting pairs", (double) (walk->people_before + people_done),
+	              (double) (walk->population ? walk->population : walk->people));
+}
+
+/* Turns people's rows into the kernel's columns. */
+static void
+fill_block(Block *block, const Walk *walk)
+{
+	int outcomes = walk->lotteries.outcomes;
+	int last = outcomes - 1;
+	bool dense = walk->lotteries.term_outcomes == NULL;
+
+	if (walk->people < WALK_BLOCK)
+		memset(block, 0, block_size(outcomes));
+	for (int i = 0; i < walk->people; i++)
+	{
+		const double *person = walk->persons + i * person_size(outcomes);
+		double magnitude = person_magnitude(person, outcomes);
+		double base = dense ? person[last] : 0;
+
+		for (int y = 0; y < last; y++)
+			block->gains[y][i] = person[y] - base;
+		block->gains[last][i] = person[last];
+		block->threshold[i] = envy_threshold(walk->tolerance, magnitude);
+		block->noise[i] = 4 * outcomes * DBL_EPSILON * magnitude;
+		block->origin[i] = bins_origin(&walk->bins, magnitude);
+	}
+}
+
+static void
+walk_block(Block *block, const Walk *walk)
+{
+	fill_block(block, walk);
+	for (int i = 0; walk->by_person && i < walk->people; i++)
+	{
+		const PersonEnvy *so_far = &walk->by_person[i];
+
+		block->envies[i] = so_far->envies;
+		block->sum[i] = so_far->sum;
+		block->max[i] = so_far->max;
+		block->other[i] = so_far->min;
+	}
+	kernel_run(block, walk);
+	for (int i = 0; walk->by_person && i < walk->people; i++)
+	{
+		PersonEnvy *envy = &walk->by_person[i];
+
+		envy->envies = block->envies[i];
+		envy->sum = block->sum[i];
+		envy->max = block->max[i] > block->noise[i] ? block->max[i] : 0;
+		envy->min = block->other[i];
+		if (walk->kind == WALK_EXTREMES && envy->min >= -block->noise[i])
+			envy->min = 0;
+	}
+}
+
+void
+walk_serial(const Walk *walk)
+{
+	char *memory = work_alloc(block_size(walk->lotteries.outcomes) + CACHE_LINE, 1);
+	Block *block = (Block *) (memory + -(uintptr_t) memory % CACHE_LINE);
+	int cached = lotteries_fitting(&walk->lotteries, CACHED_LOTTERY_BYTES);
+
+	for (int64_t first = 0; first < walk->people; first += PEOPLE_PER_ROUND)
+	{
+		Walk round = walk_of_people(walk, first, PEOPLE_PER_ROUND);
+
+		for (int lottery = 0; lottery < walk->lotteries.count; lottery += cached)
+		{
+			Walk slice = walk_of_lotteries(&round, lottery, cached);
+
+			work_check_interrupts();
+			for (int64_t i = 0; i < slice.people; i += WALK_BLOCK)
+			{
+				Walk lanes = walk_of_people(&slice, i, WALK_BLOCK);
+
+				walk_block(block, &lanes);
+			}
+		}
+		if (round.people == PEOPLE_PER_ROUND)
+			walk_show_progress(&round, round.people);
+	}
+	work_free(memory);
+}
+
+void
+walk_totals(const Walk *walk, EnvyTotals *totals)
+{
+	for (int64_t first = 0; first < walk->people; first += PEOPLE_PER_TOTAL)
+	{
+		Walk part = walk_of_people(walk, first, PEOPLE_PER_TOTAL);
+		double sum = 0;
+
+		part.kind = WALK_BY_PERSON;
+		part.by_person = WORK_ALLOC(PersonEnvy, part.people);
+		walk_run(&part);
+		for (int64_t i = 0; i < part.people; i++)
+		{
+			const PersonEnvy *envy = &part.by_person[i];
+
+			totals->envious_pairs += (int64_t) envy->envies;
+			totals->max_envy = envy->max > totals->max_envy ? envy->max : totals->max_envy;
+			sum += envy->sum;
+		}
+		totals->envy_sum += sum;
+		totals->people += part.people;
+		work_free(part.by_person);
+	}
+}
