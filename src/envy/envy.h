@@ -2,6 +2,7 @@
 #ifndef ENVYFREE_ENVY_ENVY_H
 #define ENVYFREE_ENVY_ENVY_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,6 +16,13 @@ static inline double
 envy_threshold(double tolerance, double magnitude)
 {
 	return tolerance + ENVY_SLACK * magnitude;
+}
+
+/* Envy up to this is only the rounding of a dot product, and adds nothing to a mean. */
+static inline double
+envy_noise(double magnitude, int outcomes)
+{
+	return 4 * outcomes * DBL_EPSILON * magnitude;
 }
 
 /* Past four billion people the pairs outgrow 64 bits. */

@@ -8,7 +8,7 @@
 typedef struct Block
 {
 	double threshold[WALK_BLOCK];
-	double noise[WALK_BLOCK];  /* envy up to this is rounding, and adds nothing to sums */
+	double noise[WALK_BLOCK];  /* see envy_noise() */
 	double origin[WALK_BLOCK]; /* see bins_origin() */
 
 	/* PersonEnvy's fields; `other` is its union. */

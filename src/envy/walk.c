@@ -1,6 +1,5 @@
 #include "envy/walk.h"
 
-#include <float.h>
 #include <string.h>
 
 #include "base/work.h"
@@ -69,7 +68,7 @@ fill_block(Block *block, const Walk *walk)
 			block->gains[y][i] = person[y] - base;
 		block->gains[last][i] = person[last];
 		block->threshold[i] = envy_threshold(walk->tolerance, magnitude);
-		block->noise[i] = 4 * outcomes * DBL_EPSILON * magnitude;
+		block->noise[i] = envy_noise(magnitude, outcomes);
 		block->origin[i] = bins_origin(&walk->bins, magnitude);
 	}
 }

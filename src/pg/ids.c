@@ -59,18 +59,38 @@ ids_finish(Ids *ids)
 	for (bool first = true; tuplesort_next_datum(ids->sort, &id, &is_null); first = false)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (!first &&
-		    (ids->are_integers ? id == previous : datum_image_eq(id, previous, false, -1)))
+		if (!first && ids_compare(ids, id, previous) == 0)
 			ereport(ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
 			        errmsg("id %s appears more than once in column \"%s\"",
 			               text_to_cstring(ids_to_text(ids, id)), ids->column->name),
 			        errhint(ID_HINT));
-		if (!first && !ids->are_integers)
-			pfree(DatumGetPointer(previous));
+		if (!first)
+			ids_free(ids, previous);
 		previous = id;
 	}
 	tuplesort_end(ids->sort);
 	ids->sort = NULL;
+}
+
+int
+ids_compare(const Ids *ids, Datum a, Datum b)
+{
+	if (ids->are_integers)
+		return (DatumGetInt64(a) > DatumGetInt64(b)) - (DatumGetInt64(a) < DatumGetInt64(b));
+	return DatumGetInt32(DirectFunctionCall2Coll(bttextcmp, C_COLLATION_OID, a, b));
+}
+
+Datum
+ids_copy(const Ids *ids, Datum id)
+{
+	return ids->are_integers ? id : datumCopy(id, false, -1);
+}
+
+void
+ids_free(const Ids *ids, Datum copy)
+{
+	if (!ids->are_integers)
+		pfree(DatumGetPointer(copy));
 }
 
 text *

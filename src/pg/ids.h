@@ -20,8 +20,14 @@ extern Ids *ids_begin(const SourceColumn *column);
 /* Takes every row's id, skipped rows' too, and refuses NULL. */
 extern void ids_add(Ids *ids, Datum id, bool is_null);
 
-/* Refuses a duplicate. After it only ids_to_text() may be called. */
+/* Refuses a duplicate. No more can be added after it. */
 extern void ids_finish(Ids *ids);
+
+/* Integers by value, and all else by the bytes of its text. */
+extern int ids_compare(const Ids *ids, Datum a, Datum b);
+
+extern Datum ids_copy(const Ids *ids, Datum id);
+extern void ids_free(const Ids *ids, Datum copy);
 
 /* A new copy in the current context. */
 extern text *ids_to_text(const Ids *ids, Datum id);

@@ -1,0 +1,153 @@
+/* The envy functions that take a source. */
+#include "postgres.h"
+
+#include "envy/between_groups.h"
+#include "envy/distribution.h"
+#include "envy/individuals.h"
+#include "envy/pairs.h"
+#include "envy/summary.h"
+#include "pg/arguments.h"
+#include "pg/job.h"
+#include "pg/json.h"
+
+#define NO_ARGUMENT 0
+
+typedef struct Call
+{
+	Job job;
+	ResultBuilder result;
+	EnvyColumns columns;
+	Population *population;
+} Call;
+
+static SourceColumn *
+column_argument(FunctionCallInfo fcinfo, const Source *source, int position, const char *name)
+{
+	return source_column(source, argument_text(fcinfo, position, name), name);
+}
+
+/* Reads the source. The numbers are positions of arguments; allocation comes after utility. */
+static void
+begin_call(Call *call, FunctionCallInfo fcinfo, int utility, int id, int groups)
+{
+	result_begin_set(&call->result, fcinfo);
+	call->job = job_begin();
+
+	Source *source = source_open(argument_text(fcinfo, 0, "source"));
+
+	call->columns = (EnvyColumns){0};
+	if (id != NO_ARGUMENT)
+		call->columns.id = column_argument(fcinfo, source, id, "id");
+	if (groups != NO_ARGUMENT)
+		call->columns.groups =
+		    source_columns(source, argument_names(fcinfo, groups, "groups", true), "groups");
+	call->columns.utility = column_argument(fcinfo, source, utility, "utility");
+	call->columns.allocation = column_argument(fcinfo, source, utility + 1, "allocation");
+	call->population = population_read(source, &call->columns);
+	notice_skipped(call->population->skipped);
+}
+
+static Datum
+end_call(Call *call)
+{
+	population_end(call->population);
+	job_end(&call->job);
+	return (Datum) 0;
+}
+
+static double
+tolerance_argument(FunctionCallInfo fcinfo, int position)
+{
+	return check_tolerance(argument_float(fcinfo, position, "tolerance"));
+}
+
+/* (source, tolerance, top, id, utility, allocation) */
+PG_FUNCTION_INFO_V1(envy_pairs);
+Datum
+envy_pairs(PG_FUNCTION_ARGS)
+{
+	double tolerance = tolerance_argument(fcinfo, 1);
+	int64 top = argument_optional_count(fcinfo, 2, "top");
+	Call call;
+
+	begin_call(&call, fcinfo, 4, 3, NO_ARGUMENT);
+	if (call.population->people > 0)
+		write_pairs(&call.result, call.population, tolerance, top);
+	return end_call(&call);
+}
+
+/* (source, tolerance, id, utility, allocation) */
+PG_FUNCTION_INFO_V1(envy_individuals);
+Datum
+envy_individuals(PG_FUNCTION_ARGS)
+{
+	double tolerance = tolerance_argument(fcinfo, 1);
+	Call call;
+
+	begin_call(&call, fcinfo, 3, 2, NO_ARGUMENT);
+	if (call.population->people > 0)
+		write_individuals(&call.result, call.population, tolerance);
+	return end_call(&call);
+}
+
+static void
+write_group_row(ResultBuilder *result, const GroupEnvy *envy, Jsonb *envier, Jsonb *envied)
+{
+	result_add_pointer(result, envier);
+	result_add_pointer(result, envied);
+	result_add_integer(result, envy->envier->people);
+	result_add_pair_count(result, envy->pairs);
+	result_add_pair_count(result, envy->envious_pairs);
+	result_add_float(result, envy->rate);
+	result_add_interval(result, envy->rate_interval);
+	result_add_float(result, envy->mean);
+	result_add_float(result, envy->net);
+	result_add_interval(result, envy->net_interval);
+	result_end_row(result);
+}
+
+/* (source, groups, tolerance, utility, allocation, confidence) */
+PG_FUNCTION_INFO_V1(group_envy);
+Datum
+group_envy(PG_FUNCTION_ARGS)
+{
+	double tolerance = tolerance_argument(fcinfo, 2);
+	double confidence = check_confidence(argument_float(fcinfo, 5, "confidence"));
+	Call call;
+	int groups;
+
+	begin_call(&call, fcinfo, 3, NO_ARGUMENT, 1);
+
+	GroupEnvy *table = envy_between_groups(call.population, tolerance, confidence, &groups);
+	Jsonb **subjects = WORK_ALLOC(Jsonb *, groups);
+
+	for (int i = 0; i < groups; i++)
+		subjects[i] = json_subject(call.columns.groups, table[i].envied->values);
+	for (int i = 0; i < groups * groups; i++)
+		write_group_row(&call.result, &table[i], subjects[i / groups], subjects[i % groups]);
+	return end_call(&call);
+}
+
+/* (source, bins, utility, allocation) */
+PG_FUNCTION_INFO_V1(envy_distribution);
+Datum
+envy_distribution(PG_FUNCTION_ARGS)
+{
+	int bins = DatumGetInt32(argument_required(fcinfo, 1, "bins"));
+	Call call;
+
+	check_range(bins, "bins", 1, MAX_ENVY_BINS);
+	begin_call(&call, fcinfo, 2, NO_ARGUMENT, NO_ARGUMENT);
+
+	EnvyBin *histogram = envy_histogram(call.population, &bins);
+
+	for (int i = 0; i < bins; i++)
+	{
+		result_add_float(&call.result, histogram[i].low);
+		result_add_float(&call.result, histogram[i].high);
+		result_add_pair_count(&call.result, histogram[i].pairs);
+		result_add_float(&call.result, histogram[i].cumulative_share);
+		result_end_row(&call.result);
+	}
+	return end_call(&call);
+}

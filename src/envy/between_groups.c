@@ -1,0 +1,262 @@
+/* Each envier group is walked against the distinct lotteries once, whoever holds them. */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+
+#include "base/work.h"
+#include "envy/between_groups.h"
+#include "envy/person.h"
+
+typedef struct PairSums
+{
+	int64 envious_pairs;
+	double envy;
+} PairSums;
+
+/* So many members of a group hold one lottery. */
+typedef struct Holding
+{
+	int group;
+	int64 holders;
+} Holding;
+
+/* Groups go by their numbers here. */
+typedef struct Audit
+{
+	Population *population;
+	int groups;
+	int outcomes;
+	Holding *holdings;
+	int64 *first_holding; /* of each lottery, and then the end */
+	PairSums *sums;       /* envier by envied */
+	double *person_sums;  /* a row for each group */
+	double *lottery_sums; /* likewise */
+	double widest_span;   /* of one person's utilities */
+} Audit;
+
+/* Sorts the people's groups by lottery, then counts each lottery's run. */
+static void
+find_holdings(Audit *audit)
+{
+	Population *population = audit->population;
+	int lotteries = population->table->count;
+	int64 *next = WORK_ALLOC(int64, lotteries + 1);
+	int16 *groups = WORK_ALLOC(int16, population->people);
+	int64 *place = WORK_ALLOC(int64, audit->groups); /* of each group's latest holding, plus 1 */
+	int64 count = 0;
+	int64 person = 0;
+
+	for (int i = 0; i < lotteries; i++)
+		next[i + 1] = next[i] + lottery_table_entry(population->table, i)->holders;
+	population_rewind(population);
+	for (const PersonTag *tag; (tag = population_next_tag(population));)
+		groups[next[tag->lottery]++] = (int16) tag->group;
+
+	audit->holdings =
+	    WORK_ALLOC(Holding, Min(population->people, (int64) lotteries * audit->groups));
+	audit->first_holding = WORK_ALLOC(int64, lotteries + 1);
+	for (int i = 0; i < lotteries; i++)
+	{
+		for (; person < next[i]; person++)
+		{
+			int group = groups[person];
+
+			CHECK_FOR_INTERRUPTS();
+			if (place[group] <= audit->first_holding[i])
+			{
+				audit->holdings[count].group = group;
+				place[group] = ++count;
+			}
+			audit->holdings[place[group] - 1].holders++;
+		}
+		audit->first_holding[i + 1] = count;
+	}
+	work_free(groups);
+	work_free(next);
+}
+
+static void
+sum_lotteries(Audit *audit)
+{
+	const LotteryTable *table = audit->population->table;
+
+	for (int i = 0; i < table->count; i++)
+	{
+		const LotteryEntry *entry = lottery_table_entry(table, i);
+		double total = lottery_total(entry, audit->outcomes);
+
+		CHECK_FOR_INTERRUPTS();
+		for (int64 h = audit->first_holding[i]; h < audit->first_holding[i + 1]; h++)
+		{
+			double *sum = audit->lottery_sums + audit->holdings[h].group * audit->outcomes;
+			double weight = (double) audit->holdings[h].holders / total;
+
+			for (int y = 0; y < audit->outcomes; y++)
+				sum[y] += weight * entry->probabilities[y];
+		}
+	}
+}
+
+static void
+add_person(Audit *audit, int group, const double *person)
+{
+	double *sum = audit->person_sums + group * person_size(audit->outcomes);
+	double lowest = 0;
+	double highest = 0;
+
+	for (int y = 0; y < audit->outcomes; y++)
+	{
+		sum[y] += person[y];
+		lowest = Min(lowest, person[y]);
+		highest = Max(highest, person[y]);
+	}
+	sum[audit->outcomes] += person_magnitude(person, audit->outcomes);
+	audit->widest_span = Max(audit->widest_span, highest - lowest);
+}
+
+/* Copies the walk's people to `sorted` group by group, and sets `ends` to where each ends. */
+static void
+sort_by_group(Audit *audit, const Walk *walk, double *sorted, int64 *ends)
+{
+	size_t size = person_size(audit->outcomes);
+	int16 *groups = WORK_ALLOC(int16, walk->people);
+
+	memset(ends, 0, (audit->groups + 1) * sizeof(int64));
+	for (int64 i = 0; i < walk->people; i++)
+	{
+		groups[i] = (int16) population_next_tag(audit->population)->group;
+		ends[groups[i] + 1]++;
+	}
+	for (int group = 0; group < audit->groups; group++)
+		ends[group + 1] += ends[group];
+	for (int64 i = 0; i < walk->people; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		add_person(audit, groups[i], walk->persons + i * size);
+		memcpy(sorted + ends[groups[i]]++ * size, walk->persons + i * size, size * sizeof(double));
+	}
+	work_free(groups);
+}
+
+static void
+walk_group(Audit *audit, int envier, const Walk *walk)
+{
+	PairSums *sums = audit->sums + envier * audit->groups;
+
+	memset(walk->by_lottery, 0, walk->lotteries.count * sizeof(LotteryEnvy));
+	walk_run(walk);
+	for (int i = 0; i < audit->population->table->count; i++)
+		for (int64 h = audit->first_holding[i]; h < audit->first_holding[i + 1]; h++)
+		{
+			Holding holding = audit->holdings[h];
+
+			sums[holding.group].envious_pairs +=
+			    (int64) walk->by_lottery[i].enviers * holding.holders;
+			sums[holding.group].envy += walk->by_lottery[i].sum * (double) holding.holders;
+		}
+}
+
+static void
+walk_groups(Audit *audit, double tolerance)
+{
+	Population *population = audit->population;
+	int64 *ends = WORK_ALLOC(int64, audit->groups + 1);
+	double *sorted = work_alloc(population->persons.capacity, 1);
+	Walk walk = {.kind = WALK_BY_LOTTERY,
+	             .lotteries = lotteries_pack(population->table, NULL),
+	             .tolerance = tolerance};
+
+	walk.by_lottery = WORK_ALLOC(LotteryEnvy, walk.lotteries.count);
+	population_rewind(population);
+	while (population_next_people(population, &walk))
+	{
+		sort_by_group(audit, &walk, sorted, ends);
+		walk.persons = sorted;
+		for (int group = 0; group < audit->groups; group++)
+		{
+			int64 first = group > 0 ? ends[group - 1] : 0;
+			Walk members = walk_of_people(&walk, first, ends[group] - first);
+
+			if (members.people > 0)
+				walk_group(audit, group, &members);
+		}
+	}
+	work_free(sorted);
+	lotteries_free(&walk.lotteries);
+}
+
+/* Signed envy is linear in both people, so its sum needs only the groups' sums. */
+static double
+net_envy_sum(const Audit *audit, const EnvyGroup *envier, const EnvyGroup *envied)
+{
+	const double *persons = audit->person_sums + envier->number * person_size(audit->outcomes);
+	const double *lotteries = audit->lottery_sums + envied->number * audit->outcomes;
+	double scale = person_magnitude(persons, audit->outcomes) * (double) envied->people;
+	double sum = 0;
+
+	for (int y = 0; y < audit->outcomes; y++)
+		sum += persons[y] * lotteries[y];
+	return fabs(sum) > envy_noise(scale, audit->outcomes) ? sum : 0;
+}
+
+/* Signed envy lies within the span of a person's utilities, to either side of 0. */
+static Range
+net_interval(double net, double span, double trials, double confidence)
+{
+	Range share = kl_interval(span > 0 ? (net / span + 1) / 2 : net + 0.5, trials, confidence);
+
+	return (Range){(2 * share.low - 1) * span, (2 * share.high - 1) * span};
+}
+
+static GroupEnvy
+summarise(const Audit *audit, const EnvyGroup *envier, const EnvyGroup *envied, double confidence)
+{
+	PairSums sums = audit->sums[envier->number * audit->groups + envied->number];
+	int64 pairs = envier->people * (envied->people - (envier == envied));
+	double per_pair = pairs > 0 ? (double) pairs : NAN;
+	double trials = envier == envied ? envy_trials(envier->people)
+	                                 : (double) Min(envier->people, envied->people);
+	GroupEnvy envy = {.envier = envier,
+	                  .envied = envied,
+	                  .pairs = pairs,
+	                  .envious_pairs = sums.envious_pairs,
+	                  .rate = (double) sums.envious_pairs / per_pair,
+	                  .mean = sums.envy / per_pair,
+	                  .net = net_envy_sum(audit, envier, envied) / per_pair};
+
+	envy.rate_interval = kl_interval(envy.rate, trials, confidence);
+	envy.net_interval = net_interval(envy.net, audit->widest_span, trials, confidence);
+	return envy;
+}
+
+GroupEnvy *
+envy_between_groups(Population *population, double tolerance, double confidence, int *groups)
+{
+	List *sorted = group_index_sorted(population->groups);
+	int count = list_length(sorted);
+	size_t cells = (size_t) count * count;
+	GroupEnvy *table = WORK_ALLOC(GroupEnvy, cells);
+	Audit audit = {.population = population,
+	               .groups = count,
+	               .outcomes = population->outcomes,
+	               .sums = WORK_ALLOC(PairSums, cells),
+	               .person_sums =
+	                   work_alloc(count, person_size(population->outcomes) * sizeof(double)),
+	               .lottery_sums = work_alloc(count, population->outcomes * sizeof(double))};
+
+	*groups = count;
+	if (count == 0)
+		return table;
+	find_holdings(&audit);
+	sum_lotteries(&audit);
+	walk_groups(&audit, tolerance);
+	for (size_t i = 0; i < cells; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		table[i] = summarise(&audit, list_nth(sorted, (int) (i / count)),
+		                     list_nth(sorted, (int) (i % count)), confidence);
+	}
+	return table;
+}

@@ -1,0 +1,110 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "base/work.h"
+#include "envy/distribution.h"
+#include "envy/person.h"
+
+static Range
+find_range(Population *population, const Lotteries *lotteries)
+{
+	Walk walk = {.kind = WALK_EXTREMES, .lotteries = *lotteries};
+	Range range = {0, 0};
+
+	population_rewind(population);
+	while (population_next_people(population, &walk))
+	{
+		walk.by_person = WORK_ALLOC(PersonEnvy, walk.people);
+		walk_run(&walk);
+		for (int64 i = 0; i < walk.people; i++)
+		{
+			range.low = Min(range.low, walk.by_person[i].min);
+			range.high = Max(range.high, walk.by_person[i].max);
+		}
+		work_free(walk.by_person);
+	}
+	return range;
+}
+
+/* The walk also pairs each person with themselves, and counts a block's unused lanes. */
+static void
+remove_non_pairs(EnvyBin *histogram, const Walk *walk)
+{
+	int outcomes = walk->lotteries.outcomes;
+
+	for (int64 i = 0; i < walk->people; i++)
+	{
+		double magnitude = person_magnitude(walk->persons + i * person_size(outcomes), outcomes);
+		double place = bins_origin(&walk->bins, magnitude);
+
+		histogram[(int) Min(Max(place, 0), walk->bins.count - 1)].pairs--;
+	}
+	histogram[0].pairs -= (WALK_BLOCK - 1 - (walk->people - 1) % WALK_BLOCK) * walk->population;
+}
+
+static void
+count_pairs(EnvyBin *histogram, Population *population, const Lotteries *lotteries, Bins bins)
+{
+	Walk walk = {.kind = WALK_HISTOGRAM,
+	             .lotteries = *lotteries,
+	             .bins = bins,
+	             .cells = WORK_ALLOC(int64_t, bins_cell_count(&bins))};
+
+	population_rewind(population);
+	while (population_next_people(population, &walk))
+	{
+		walk_run(&walk);
+		remove_non_pairs(histogram, &walk);
+	}
+	for (size_t cell = 0; cell < bins_cell_count(&bins); cell++)
+	{
+		histogram[cell % bins.count].pairs += walk.cells[cell];
+		if (bins.count <= MOST_PAIRED_BINS)
+			histogram[cell / bins.count].pairs += walk.cells[cell];
+	}
+}
+
+/* Weighing the two ends keeps them exact, and gives round edges between round ends. */
+static double
+edge(Range range, int number, int count)
+{
+	if (number == 0 || number == count)
+		return number == 0 ? range.low : range.high;
+	return (range.low * (count - number) + range.high * number) / count;
+}
+
+EnvyBin *
+envy_histogram(Population *population, int *count)
+{
+	EnvyBin *histogram = WORK_ALLOC(EnvyBin, *count);
+	double pairs = (double) envy_pair_count(population->people);
+	int64 so_far = 0;
+
+	if (population->people < 2)
+	{
+		*count = 0;
+		return histogram;
+	}
+
+	Lotteries lotteries = lotteries_pack(population->table, NULL);
+	Range range = find_range(population, &lotteries);
+	double per_unit = *count / (range.high - range.low);
+
+	if (isfinite(per_unit))
+		count_pairs(histogram, population, &lotteries, (Bins){*count, range.low, per_unit});
+	else
+	{
+		*count = 1;
+		histogram[0].pairs = (int64) envy_pair_count(population->people);
+	}
+	for (int i = 0; i < *count; i++)
+	{
+		so_far += histogram[i].pairs;
+		histogram[i].low = edge(range, i, *count);
+		histogram[i].high = edge(range, i + 1, *count);
+		histogram[i].cumulative_share = (double) so_far / pairs;
+	}
+	lotteries_free(&lotteries);
+	return histogram;
+}

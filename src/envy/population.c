@@ -1,0 +1,245 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "lib/stringinfo.h"
+#include "utils/float.h"
+#include "utils/lsyscache.h"
+
+#include "base/work.h"
+#include "envy/person.h"
+#include "envy/population.h"
+#include "envy/row.h"
+#include "pg/compat.h"
+#include "pg/scan.h"
+
+/* The query's columns; the groups' follow. */
+enum
+{
+	COLUMN_ID,
+	COLUMN_UTILITY,
+	COLUMN_ALLOCATION,
+	COLUMN_GROUPS
+};
+
+typedef struct Reader
+{
+	Population *population;
+	MemoryContext memory;
+	bool outcomes_are_floats;
+	int *outcome_lotteries; /* for single outcomes: each one's number in the table, plus 1 */
+} Reader;
+
+static void
+begin_table(Reader *reader, int outcomes)
+{
+	MemoryContext row_memory = MemoryContextSwitchTo(reader->memory);
+
+	reader->population->outcomes = outcomes;
+	reader->population->table = lottery_table_new(outcomes);
+	reader->outcome_lotteries = WORK_ALLOC(int, outcomes);
+	MemoryContextSwitchTo(row_memory);
+}
+
+static int
+add_lottery(Population *population, const double *lottery)
+{
+	population->table = lottery_table_with_room(population->table);
+	return lottery_table_add(population->table, lottery, 1);
+}
+
+static int
+add_outcome(Reader *reader, int outcome)
+{
+	Population *population = reader->population;
+	int *known = &reader->outcome_lotteries[outcome];
+
+	if (*known)
+		lottery_table_entry(population->table, *known - 1)->holders++;
+	else
+	{
+		double *certainty = WORK_ALLOC(double, population->outcomes);
+
+		certainty[outcome] = 1;
+		*known = add_lottery(population, certainty) + 1;
+	}
+	return *known - 1;
+}
+
+/* A CSV with gaps often loads its integers as floats. */
+static int64
+whole_number(double value)
+{
+	if (value != rint(value) || !FLOAT8_FITS_IN_INT64(value))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("allocation is %s, which is not the number of an outcome",
+		               float8out_internal(value)),
+		        errhint("Pass an outcome's number, or an array with a probability for each."));
+	return (int64) value;
+}
+
+static void
+add_tag(Population *population, const PersonTag *tag)
+{
+	text *id = population->ids && !population->ids->are_integers ? DatumGetTextPP(tag->id) : NULL;
+	size_t id_size = id ? VARSIZE_ANY(id) : 0;
+	PersonTag *kept = spool_append(&population->tags, sizeof(PersonTag) + MAXALIGN(id_size));
+
+	*kept = *tag;
+	if (id)
+		memcpy(kept + 1, id, id_size);
+}
+
+static void
+read_person(TupleTableSlot *row, void *context)
+{
+	Reader *reader = context;
+	Population *population = reader->population;
+	Datum allocation = row->tts_values[COLUMN_ALLOCATION];
+	PersonTag tag = {.id = row->tts_values[COLUMN_ID]};
+	Vector utility;
+
+	if (population->ids)
+		ids_add(population->ids, tag.id, row->tts_isnull[COLUMN_ID]);
+	if (row->tts_isnull[COLUMN_UTILITY] || row->tts_isnull[COLUMN_ALLOCATION])
+	{
+		population->skipped++;
+		return;
+	}
+	read_utility(&utility, row->tts_values[COLUMN_UTILITY], population->outcomes);
+	if (population->people == 0)
+		begin_table(reader, utility.length);
+	if (population->has_lotteries)
+	{
+		Vector lottery;
+
+		tag.own_utility = read_lottery(&lottery, allocation, &utility);
+		tag.lottery = add_lottery(population, lottery.values);
+	}
+	else
+	{
+		int outcome =
+		    read_outcome(reader->outcomes_are_floats ? whole_number(DatumGetFloat8(allocation))
+		                                             : DatumGetInt64(allocation),
+		                 utility.length);
+
+		tag.own_utility = utility.values[outcome];
+		tag.lottery = add_outcome(reader, outcome);
+	}
+	check_comparisons(++population->people, population->table->count);
+	person_fill(spool_append(&population->persons, person_size(utility.length) * sizeof(double)),
+	            utility.values, tag.own_utility, utility.magnitude, utility.length);
+	if (population->groups)
+		tag.group = group_index_add(population->groups, row->tts_values + COLUMN_GROUPS,
+		                            row->tts_isnull + COLUMN_GROUPS);
+	if (population->ids || population->groups)
+		add_tag(population, &tag);
+}
+
+static char *
+allocation_sql(Reader *reader, const SourceColumn *column)
+{
+	if (type_is_array(column->type))
+	{
+		reader->population->has_lotteries = true;
+		return column_as_vector(column);
+	}
+	if (type_is_integer(column->type))
+		return psprintf("%s::pg_catalog.int8", column->sql);
+	if (!type_is_number(column->type))
+		reject_column_type(column, "an outcome's number or an array of probabilities");
+	reader->outcomes_are_floats = true;
+	return column_as_float(column);
+}
+
+Population *
+population_read(const Source *source, const EnvyColumns *columns)
+{
+	Population *population = palloc0(sizeof(Population));
+	Reader reader = {.population = population, .memory = CurrentMemoryContext};
+	StringInfoData query;
+	ListCell *cell;
+
+	spool_begin(&population->persons);
+	spool_begin(&population->tags);
+	if (columns->id)
+		population->ids = ids_begin(columns->id);
+	if (columns->groups)
+		population->groups = group_index_new(columns->groups);
+
+	initStringInfo(&query);
+	appendStringInfo(&query, "SELECT %s, %s", columns->id ? population->ids->sql : "NULL",
+	                 column_as_vector(columns->utility));
+	appendStringInfo(&query, ", %s", allocation_sql(&reader, columns->allocation));
+	foreach (cell, columns->groups)
+		appendStringInfo(&query, ", %s", column_as_text(lfirst(cell)));
+	appendStringInfo(&query, " FROM %s", source->sql);
+	source_scan(source, &(SourceScan){.query = query.data,
+	                                  .handle_row = read_person,
+	                                  .context = &reader,
+	                                  .first_column_is_id = columns->id != NULL});
+	if (population->ids)
+		ids_finish(population->ids);
+	return population;
+}
+
+void
+population_end(Population *population)
+{
+	spool_end(&population->persons);
+	spool_end(&population->tags);
+}
+
+void
+population_rewind(Population *population)
+{
+	spool_rewind(&population->persons);
+	spool_rewind(&population->tags);
+}
+
+bool
+population_next_people(Population *population, Walk *walk)
+{
+	if (!spool_next_chunk(&population->persons))
+		return false;
+	walk->population = population->people;
+	walk->people_before += walk->people;
+	walk->persons = (const double *) population->persons.chunk;
+	walk->people =
+	    (int64) (population->persons.used / (person_size(population->outcomes) * sizeof(double)));
+	return true;
+}
+
+const PersonTag *
+population_next_tag(Population *population)
+{
+	PersonTag *tag = spool_peek(&population->tags);
+
+	if (!tag)
+		return NULL;
+	spool_skip(&population->tags, sizeof(PersonTag));
+	if (population->ids && !population->ids->are_integers)
+	{
+		tag->id = PointerGetDatum(tag + 1);
+		spool_skip(&population->tags, MAXALIGN(VARSIZE_ANY(tag + 1)));
+	}
+	return tag;
+}
+
+EnvyTotals
+population_totals(Population *population, double tolerance)
+{
+	EnvyTotals totals = {0};
+
+	if (population->people == 0)
+		return totals;
+
+	Walk walk = {.lotteries = lotteries_pack(population->table, NULL), .tolerance = tolerance};
+
+	population_rewind(population);
+	while (population_next_people(population, &walk))
+		walk_totals(&walk, &totals);
+	lotteries_free(&walk.lotteries);
+	return totals;
+}

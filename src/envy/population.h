@@ -1,0 +1,56 @@
+/* A source's people, read once and kept for walking. Only the distinct lotteries need memory. */
+#ifndef ENVYFREE_ENVY_POPULATION_H
+#define ENVYFREE_ENVY_POPULATION_H
+
+#include "envy/group_index.h"
+#include "envy/walk.h"
+#include "pg/ids.h"
+#include "pg/source.h"
+#include "pg/spool.h"
+
+typedef struct EnvyColumns
+{
+	SourceColumn *utility;
+	SourceColumn *allocation;
+	SourceColumn *id; /* or NULL */
+	List *groups;     /* of SourceColumns, or NIL */
+} EnvyColumns;
+
+/* What else is known of a person. Kept only where there are ids or groups. */
+typedef struct PersonTag
+{
+	int32 lottery;
+	int32 group;
+	double own_utility;
+	Datum id; /* a text id follows its tag */
+} PersonTag;
+
+typedef struct Population
+{
+	int64 people;
+	int64 skipped;
+	int outcomes;
+	bool has_lotteries;
+	LotteryTable *table; /* NULL without people */
+	Ids *ids;
+	GroupIndex *groups;
+	Spool persons;
+	Spool tags;
+} Population;
+
+/* Call it within a job. */
+extern Population *population_read(const Source *source, const EnvyColumns *columns);
+extern void population_end(Population *population);
+
+/* Starts a pass over the people and their tags, which come in the same order. */
+extern void population_rewind(Population *population);
+
+/* Points a walk, which starts without people, at the next ones; false after the last. */
+extern bool population_next_people(Population *population, Walk *walk);
+
+/* The next tag, which lasts until the next call; NULL after the last. */
+extern const PersonTag *population_next_tag(Population *population);
+
+extern EnvyTotals population_totals(Population *population, double tolerance);
+
+#endif
