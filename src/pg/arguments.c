@@ -2,11 +2,14 @@
 
 #include <math.h>
 
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
+#include "utils/formatting.h"
 #include "utils/lsyscache.h"
 
 #include "pg/arguments.h"
@@ -134,6 +137,42 @@ notice_skipped(int64 skipped)
 		ereport(NOTICE,
 		        errmsg_plural("skipped %lld row with a NULL", "skipped %lld rows with a NULL",
 		                      skipped, (long long) skipped));
+}
+
+static void
+notice_total(Datum total)
+{
+	notice_skipped(*(int64 *) DatumGetPointer(total));
+}
+
+void
+notice_skipped_in_groups(FunctionCallInfo fcinfo, int64 skipped)
+{
+	int64 *total = fcinfo->flinfo->fn_extra;
+
+	if (skipped == 0)
+		return;
+	if (!AggCheckCallContext(fcinfo, NULL))
+	{
+		notice_skipped(skipped);
+		return;
+	}
+	if (!total)
+	{
+		/* The aggregate's own contexts shut down after each group; this one lasts for the query. */
+		EState *query = ((PlanState *) fcinfo->context)->state;
+
+		total = MemoryContextAllocZero(query->es_query_cxt, sizeof(int64));
+		RegisterExprContextCallback(CreateExprContext(query), notice_total, PointerGetDatum(total));
+		fcinfo->flinfo->fn_extra = total;
+	}
+	*total += skipped;
+}
+
+char *
+fold_case(const char *name)
+{
+	return str_tolower(name, strlen(name), DEFAULT_COLLATION_OID);
 }
 
 const char *

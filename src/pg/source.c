@@ -2,18 +2,17 @@
 
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "lib/stringinfo.h"
 #include "parser/analyze.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
-#include "utils/formatting.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 #include "utils/varlena.h"
 
+#include "pg/arguments.h"
 #include "pg/scan.h"
 #include "pg/source.h"
 
@@ -109,12 +108,6 @@ static const char *
 column_name(const Source *source, int position)
 {
 	return NameStr(TupleDescAttr(source->columns, position)->attname);
-}
-
-static char *
-fold_case(const char *name)
-{
-	return str_tolower(name, strlen(name), DEFAULT_COLLATION_OID);
 }
 
 static int

@@ -1,0 +1,272 @@
+/* outcome_vector: a row for each (person, outcome) becomes a vector, placed by name. */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "lib/stringinfo.h"
+#include "utils/builtins.h"
+#include "utils/float.h"
+#include "utils/memutils.h"
+
+#include "pg/arguments.h"
+#include "pg/options.h"
+#include "pg/settings.h"
+#include "pg/state.h"
+#include "pg/vector.h"
+
+/* After the values come the names, each ending in a zero. */
+typedef struct VectorState
+{
+	StateHeader header;
+	int64 skipped;
+	int64 outcomes;  /* 0 until a row has a list of them */
+	double missing;  /* NaN if not given */
+	double values[]; /* NaN until given */
+} VectorState;
+
+/* The last `outcomes` argument, taken apart. */
+typedef struct OutcomeList
+{
+	ArrayType *array;
+	int count;
+	const char **names; /* ends with NULL */
+	const char **folded_names;
+	StringInfoData packed; /* as in a state */
+	int last_found;
+	MemoryContext memory;
+} OutcomeList;
+
+static char *
+names_of(const VectorState *state)
+{
+	return (char *) (state->values + state->outcomes);
+}
+
+static size_t
+names_size(const VectorState *state)
+{
+	return (const char *) state + VARSIZE(state) - names_of(state);
+}
+
+static const char *
+name_at(const VectorState *state, int position)
+{
+	const char *name = names_of(state);
+
+	while (position-- > 0)
+		name += strlen(name) + 1;
+	return name;
+}
+
+static bool
+is_valid(const void *bytes, size_t size)
+{
+	const VectorState *state = bytes;
+	int64 names = 0;
+
+	if (!state_count_is_valid(state->skipped) || state->outcomes < 0 ||
+	    state->outcomes > MAX_FEATURES ||
+	    size < sizeof(VectorState) + state->outcomes * sizeof(double))
+		return false;
+	for (size_t i = 0; i < names_size(state); i++)
+		names += names_of(state)[i] == '\0';
+	return names == state->outcomes;
+}
+
+static const StateKind vector_kind = {STATE_TAG('O', 'V', 'S', 1), sizeof(VectorState), is_valid};
+STATE_REGISTER(vector_kind)
+
+static void
+parse_outcomes(FunctionCallInfo fcinfo, OutcomeList *list, const ArrayType *array)
+{
+	List *names = argument_names(fcinfo, 3, "outcomes", true);
+
+	list->array = NULL;
+	MemoryContextReset(list->memory);
+
+	MemoryContext caller = MemoryContextSwitchTo(list->memory);
+
+	list->count = list_length(names);
+	list->last_found = 0;
+	list->names = palloc0((list->count + 1) * sizeof(char *));
+	list->folded_names = palloc(list->count * sizeof(char *));
+	initStringInfo(&list->packed);
+	for (int i = 0; i < list->count; i++)
+	{
+		list->names[i] = pstrdup(list_nth(names, i));
+		list->folded_names[i] = fold_case(list->names[i]);
+		appendBinaryStringInfo(&list->packed, list->names[i], (int) strlen(list->names[i]) + 1);
+	}
+	list->array = memcpy(palloc(VARSIZE(array)), array, VARSIZE(array));
+	MemoryContextSwitchTo(caller);
+}
+
+static OutcomeList *
+read_outcomes(FunctionCallInfo fcinfo)
+{
+	OutcomeList *list = fcinfo->flinfo->fn_extra;
+	ArrayType *array = PG_GETARG_ARRAYTYPE_P(3);
+
+	if (!list)
+	{
+		list = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(OutcomeList));
+		list->memory =
+		    AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "outcome names", ALLOCSET_SMALL_SIZES);
+		fcinfo->flinfo->fn_extra = list;
+	}
+	if (!list->array || VARSIZE(array) != VARSIZE(list->array) ||
+	    memcmp(array, list->array, VARSIZE(array)) != 0)
+		parse_outcomes(fcinfo, list, array);
+	return list;
+}
+
+/* An exact match, else the only one in another letter case. */
+static int
+find_outcome(OutcomeList *list, const char *name)
+{
+	int position = list->last_found;
+	int matches = 0;
+
+	/* Rows often come in the order of the list. */
+	for (int tried = 0; tried < list->count; tried++)
+	{
+		position = position + 1 < list->count ? position + 1 : 0;
+		if (strcmp(name, list->names[position]) == 0)
+			return list->last_found = position;
+	}
+
+	const char *folded = fold_case(name);
+
+	for (int i = 0; i < list->count; i++)
+		if (strcmp(folded, list->folded_names[i]) == 0)
+		{
+			position = i;
+			matches++;
+		}
+	if (matches != 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("outcome \"%s\" is not in outcomes", name),
+		        errhint("Perhaps you meant \"%s\". Otherwise add it, or leave its rows out.",
+		                nearest_name(name, list->names)));
+	return position;
+}
+
+/* Gives a state its list of outcomes, or checks that it has this one. */
+static VectorState *
+with_outcomes(VectorState *state, int64 outcomes, const char *names, size_t size, double missing)
+{
+	if (state->outcomes == 0)
+	{
+		int64 skipped = state->skipped;
+
+		state = state_new(&vector_kind, sizeof(VectorState) + outcomes * sizeof(double) + size);
+		state->skipped = skipped;
+		state->outcomes = outcomes;
+		state->missing = missing;
+		for (int i = 0; i < outcomes; i++)
+			state->values[i] = NAN;
+		memcpy(names_of(state), names, size);
+	}
+	if (outcomes != state->outcomes || size != names_size(state) ||
+	    memcmp(names, names_of(state), size) != 0)
+		reject_changed_argument("outcomes");
+	if (!float8_eq(missing, state->missing))
+		reject_changed_argument("missing");
+	return state;
+}
+
+static void
+set_value(VectorState *state, int position, double value)
+{
+	if (!isnan(state->values[position]))
+		ereport(
+		    ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
+		    errmsg("outcome \"%s\" appears more than once in a group", name_at(state, position)),
+		    errhint("GROUP BY the person, and reduce repeated rows first, as with avg()."));
+	state->values[position] = value;
+}
+
+static double
+finite_argument(FunctionCallInfo fcinfo, int position, const char *name)
+{
+	double value = PG_GETARG_FLOAT8(position);
+
+	if (!isfinite(value))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("%s must be a finite number, but is %s", name, float8out_internal(value)),
+		        errhint("Replace the value, or leave the row out."));
+	return value;
+}
+
+/* (state, outcome, value, outcomes [, missing]) */
+PG_FUNCTION_INFO_V1(outcome_vector_step);
+Datum
+outcome_vector_step(PG_FUNCTION_ARGS)
+{
+	VectorState *state = state_for_update(fcinfo, &vector_kind);
+
+	if (!state)
+		state = state_new(&vector_kind, sizeof(VectorState));
+	state->skipped += PG_ARGISNULL(1) || PG_ARGISNULL(2) || PG_ARGISNULL(3);
+	if (PG_ARGISNULL(3))
+		PG_RETURN_POINTER(state);
+
+	OutcomeList *list = read_outcomes(fcinfo);
+	bool has_missing = PG_NARGS() > 4 && !PG_ARGISNULL(4);
+
+	state = with_outcomes(state, list->count, list->packed.data, list->packed.len,
+	                      has_missing ? finite_argument(fcinfo, 4, "missing") : NAN);
+	if (!PG_ARGISNULL(1) && !PG_ARGISNULL(2))
+		set_value(state, find_outcome(list, text_to_cstring(PG_GETARG_TEXT_PP(1))),
+		          finite_argument(fcinfo, 2, "value"));
+	PG_RETURN_POINTER(state);
+}
+
+static void *
+merge(void *into, const void *from)
+{
+	VectorState *state = into;
+	const VectorState *other = from;
+
+	state->skipped = state_add_counts(state->skipped, other->skipped);
+	if (other->outcomes == 0)
+		return state;
+	state =
+	    with_outcomes(state, other->outcomes, names_of(other), names_size(other), other->missing);
+	for (int i = 0; i < other->outcomes; i++)
+		if (!isnan(other->values[i]))
+			set_value(state, i, other->values[i]);
+	return state;
+}
+
+PG_FUNCTION_INFO_V1(outcome_vector_combine);
+Datum
+outcome_vector_combine(PG_FUNCTION_ARGS)
+{
+	return state_combine(fcinfo, &vector_kind, merge);
+}
+
+PG_FUNCTION_INFO_V1(outcome_vector_final);
+Datum
+outcome_vector_final(PG_FUNCTION_ARGS)
+{
+	const VectorState *state = state_read(fcinfo, 0, &vector_kind);
+
+	notice_skipped_in_groups(fcinfo, state->skipped);
+	if (state->outcomes == 0)
+		PG_RETURN_NULL();
+
+	ArrayType *array = vector_to_array(state->values, (int) state->outcomes);
+	double *values = (double *) ARR_DATA_PTR(array);
+
+	for (int i = 0; i < state->outcomes; i++)
+	{
+		if (isnan(values[i]))
+			values[i] = state->missing;
+		if (isnan(values[i]))
+			ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+			        errmsg("outcome \"%s\" has no value in a group", name_at(state, i)),
+			        errhint("Give a value for absent outcomes as the fourth argument, missing."));
+	}
+	PG_RETURN_ARRAYTYPE_P(array);
+}
