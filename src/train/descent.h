@@ -1,0 +1,24 @@
+/* One run of the direct method: minibatch descent on the true objective, over a whole mix. */
+#ifndef ENVYFREE_TRAIN_DESCENT_H
+#define ENVYFREE_TRAIN_DESCENT_H
+
+#include "train/mix.h"
+#include "train/tiles.h"
+
+typedef struct Descent
+{
+	Goal goal;
+	double decay;
+	double rate;
+	int steps;
+	int tiles_per_step;
+	double soft_share; /* of the steps, over which the choices harden */
+} Descent;
+
+/* Small random coefficients, and equal weights. */
+extern Mix *mix_random(const Scaling *scaling, int count, int constant, Random *random);
+
+/* `tiles` are from tiles_new_full(). */
+extern void descend(Mix *mix, const Tiles *tiles, const Descent *descent, Random *random);
+
+#endif

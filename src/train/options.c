@@ -1,0 +1,91 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "pg/arguments.h"
+#include "pg/options.h"
+#include "stats/intervals.h"
+#include "train/options.h"
+#include "train/sample.h"
+
+#define MOST_COMPONENTS 100
+#define MOST_LAMBDA 1e6
+#define MOST_HOLDOUT 0.9
+
+static const char *const methods[] = {"direct", "convex", NULL};
+static const char *const keys[] = {"method",    "components", "lambda",           "max_envy_rate",
+                                   "tolerance", "confidence", "optimize_weights", "seed",
+                                   "max_rows",  "holdout",    "outcomes",         "feature_names",
+                                   NULL};
+
+static __attribute__((noreturn)) void
+reject_with_limit(const char *problem, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("options.max_envy_rate %s", problem), errhint("%s", hint));
+}
+
+static void
+check_limit(const Options *given, const FitOptions *options)
+{
+	if (options_find(given, "lambda"))
+		reject_with_limit("cannot be combined with options.lambda",
+		                  "The limit finds its own lambda: leave one of them out.");
+	if (!options_find(given, "tolerance"))
+		reject_with_limit("needs options.tolerance",
+		                  "Say how much envy to overlook, in the units of utility. At 0 the "
+		                  "slightest envy counts.");
+	if (options->max_envy_rate == 0)
+		reject_with_limit("must be above 0, but is 0",
+		                  "No sample can show that new people will have no envy at all.");
+	if (options->holdout == 0)
+		reject_with_limit("needs held-out rows, but options.holdout is 0",
+		                  "Leave holdout out, or raise it.");
+}
+
+FitOptions
+fit_options_read(Jsonb *jsonb, int features, int outcomes)
+{
+	Options given = options_open(&jsonb->root, "options", keys);
+	FitOptions options = {
+	    .method = options_choice(&given, "method", methods),
+	    .components = (int) options_integer(&given, "components", 5, 1, MOST_COMPONENTS),
+	    .lambda = options_number(&given, "lambda", 10, 0, MOST_LAMBDA),
+	    .max_envy_rate = options_number(&given, "max_envy_rate", NAN, 0, 1),
+	    .tolerance = check_tolerance(options_number(&given, "tolerance", 0, -INFINITY, INFINITY)),
+	    .confidence = check_confidence(
+	        options_number(&given, "confidence", DEFAULT_CONFIDENCE, -INFINITY, INFINITY)),
+	    .optimize_weights = options_boolean(&given, "optimize_weights", true),
+	    .seed = options_integer(&given, "seed", 0, PG_INT64_MIN, PG_INT64_MAX),
+	    .max_rows = (int) options_integer(&given, "max_rows", 200000, 1, SAMPLE_MAX_ROWS),
+	    .holdout = options_number(&given, "holdout", NAN, 0, MOST_HOLDOUT),
+	    .names = {.outcomes = options_names(&given, "outcomes"),
+	              .feature_names = options_names(&given, "feature_names")}};
+
+	if (!isnan(options.max_envy_rate))
+	{
+		check_limit(&given, &options);
+		options.lambda = NAN;
+	}
+	/* The constant is one more. */
+	model_check_shape(MODEL_MIXTURE, options.components + 1, outcomes, features);
+	model_check_names(&options.names, outcomes, features);
+	return options;
+}
+
+void
+fit_options_write(JsonBuilder *json, const char *key, const FitOptions *options)
+{
+	json_open_object(json, key);
+	json_add_text(json, "method", methods[options->method]);
+	json_add_integer(json, "components", options->components);
+	json_add_number(json, "lambda", options->lambda);
+	json_add_number(json, "max_envy_rate", options->max_envy_rate);
+	json_add_number(json, "tolerance", options->tolerance);
+	json_add_number(json, "confidence", options->confidence);
+	json_add_boolean(json, "optimize_weights", options->optimize_weights);
+	json_add_integer(json, "seed", options->seed);
+	json_add_integer(json, "max_rows", options->max_rows);
+	json_add_number(json, "holdout", options->holdout);
+	json_close_object(json);
+}

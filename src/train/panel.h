@@ -1,0 +1,49 @@
+/*
+ * A mix's choices for a set of people, on which any weights can be judged. Everyone meets everyone
+ * up to PANEL_EXACT_PEOPLE; beyond that, each tile meets a few.
+ */
+#ifndef ENVYFREE_TRAIN_PANEL_H
+#define ENVYFREE_TRAIN_PANEL_H
+
+#include "train/mix.h"
+#include "train/tiles.h"
+
+#define PANEL_EXACT_PEOPLE 1024
+
+typedef struct Panel
+{
+	const Tiles *tiles;
+	int components; /* the classifiers, then the constant */
+	int *choices;   /* [tile][component][lane] */
+	double *losses; /* each component's mean */
+
+	/* From the last panel_judge(). */
+	double *slopes;
+	Lanes *lotteries;
+	Lanes *coveted;
+	Lanes *bars;
+	Lanes *envy_counts;
+} Panel;
+
+typedef struct Verdict
+{
+	double loss;
+	double excess; /* mean envy beyond the tolerance */
+	double rate;
+} Verdict;
+
+extern Panel *panel_new(const Tiles *tiles, const Mix *mix);
+extern void panel_free(Panel *panel);
+
+/* Sets panel->slopes, whose product with these weights is the excess, and with others no more. */
+extern Verdict panel_judge(Panel *panel, const double *weights, double tolerance);
+
+static inline double
+verdict_objective(Verdict verdict, const Goal *goal)
+{
+	return verdict.loss + goal->lambda * verdict.excess;
+}
+
+extern double mix_objective(const Mix *mix, const Tiles *tiles, const Goal *goal);
+
+#endif

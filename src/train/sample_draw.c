@@ -1,0 +1,85 @@
+/* From a sample's distinct rows and their counts to a shuffled list of people. */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+
+#include "train/random.h"
+#include "train/sample_layout.h"
+
+static double
+total_count(const DistinctRow *rows, int count)
+{
+	double total = 0;
+
+	for (int i = 0; i < count; i++)
+		total += (double) rows[i].count;
+	return total;
+}
+
+/* Adds up to `wanted` people, at even steps through the copies of the rows. */
+static void
+draw_evenly(People *people, const DistinctRow *rows, int count, int wanted, Random *random)
+{
+	double total = total_count(rows, count);
+	double offset = random_unit(random);
+	double passed = 0;
+	int row = -1;
+
+	wanted = (int) Min(wanted, total);
+	for (int i = 0; i < wanted; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		while (passed <= (i + offset) * (total / wanted) && row < count - 1)
+			passed += (double) rows[++row].count;
+		people->rows[people->count++] = rows[row].slot->values;
+	}
+}
+
+/* Common rows get their share of the table, and the rows with the lowest hashes the rest. */
+static void
+draw_from_too_many(People *people, const Sample *sample, DistinctRow *rows, int count,
+                   Random *random)
+{
+	const Sketch *sketch = sample_sketch(sample);
+	DistinctRow common[MOST_COMMON_ROWS];
+	int common_count = 0;
+	int rare_count = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		DistinctRow row = rows[i];
+		int64 estimate = (int64) Min(sketch_estimate(sketch, row.hash), (uint64) sample->rows);
+
+		CHECK_FOR_INTERRUPTS();
+		if (estimate > sample->rows / COMMON_ONE_IN + 1 && common_count < MOST_COMMON_ROWS)
+			common[common_count++] = (DistinctRow){row.hash, estimate, row.slot};
+		else if (i < sample->capacity)
+			rows[rare_count++] = row;
+	}
+
+	double share = Min(1, total_count(common, common_count) / (double) sample->rows);
+
+	draw_evenly(people, common, common_count, (int) ceil(share * sample->capacity), random);
+	draw_evenly(people, rows, rare_count, sample->capacity - people->count, random);
+}
+
+People
+sample_draw(const Sample *sample)
+{
+	DistinctRow *rows = WORK_ALLOC(DistinctRow, sample->used);
+	int count = sample_distinct_rows(sample, rows);
+	Random random = {sample->seed};
+	People people = {.features = sample->features,
+	                 .outcomes = sample->outcomes,
+	                 .rows = WORK_ALLOC(const double *, Min(sample->capacity, sample->rows))};
+
+	if (count > sample->capacity || sample->highest_hash != PG_UINT64_MAX)
+		draw_from_too_many(&people, sample, rows, count, &random);
+	else
+		draw_evenly(&people, rows, count, sample->capacity, &random);
+	work_free(rows);
+	random_shuffle(&random, people.rows, people.count);
+	return people;
+}
