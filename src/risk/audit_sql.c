@@ -1,0 +1,55 @@
+/* discrimination_audit. */
+#include "postgres.h"
+
+#include "pg/arguments.h"
+#include "pg/job.h"
+#include "pg/result.h"
+#include "pg/scan.h"
+#include "risk/discrimination.h"
+
+static void
+add_row(ResultBuilder *result, const AuditRow *row)
+{
+	result_add_names(result, row->attributes);
+	result_add_pointer(result, row->subject);
+	result_add_integer(result, row->people);
+	result_add_float(result, row->risk);
+	result_add_interval(result, row->interval);
+	result_add_float(result, row->worst_case_risk);
+	result_add_interval(result, row->worst_interval);
+	result_add_float(result, row->gained);
+	result_add_float(result, row->lost);
+	result_add_float(result, row->risk_gap);
+	result_add_pointer(result, row->domains);
+	result_end_row(result);
+}
+
+PG_FUNCTION_INFO_V1(discrimination_audit);
+Datum
+discrimination_audit(PG_FUNCTION_ARGS)
+{
+	ResultBuilder result;
+	ListCell *cell;
+
+	result_begin_set(&result, fcinfo);
+
+	Job job = job_begin();
+	Source *source = source_open(argument_text(fcinfo, 0, "source"));
+	AuditArguments arguments = {.model = argument_text(fcinfo, 1, "model")};
+
+	arguments.sensitive = argument_names(fcinfo, 2, "sensitive", true);
+	arguments.by = argument_names(fcinfo, 3, "by", false);
+	arguments.domains = PG_ARGISNULL(4) ? NULL : &PG_GETARG_JSONB_P(4)->root;
+	arguments.positive = argument_optional_text(fcinfo, 5);
+	arguments.probability = argument_float(fcinfo, 6, "probability");
+	arguments.confidence = argument_float(fcinfo, 7, "confidence");
+
+	Audit audit = audit_run(source, &arguments);
+
+	notice_skipped(audit.skipped);
+	foreach (cell, audit.rows)
+		add_row(&result, lfirst(cell));
+	source_close(source);
+	job_end(&job);
+	return (Datum) 0;
+}

@@ -1,0 +1,196 @@
+/* discrimination_cases: the people whose decision changes, each with the smallest such change. */
+#include "postgres.h"
+
+#include "catalog/pg_collation.h"
+#include "catalog/pg_operator.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "pg/arguments.h"
+#include "pg/ids.h"
+#include "pg/job.h"
+#include "pg/json.h"
+#include "pg/result.h"
+#include "pg/scan.h"
+#include "pg/settings.h"
+#include "risk/prediction.h"
+#include "risk/trials.h"
+
+/* The columns of a case as it is sorted, by the first two. */
+enum
+{
+	CASE_RANK,
+	CASE_ID,
+	CASE_COMBINATION,
+	CASE_AXES,
+	CASE_PREDICTION,
+	CASE_PERTURBED,
+	CASE_COLUMNS
+};
+
+typedef struct Cases
+{
+	const Grid *grid;
+	Ids *ids;
+	TupleTableSlot *slot;
+	Tuplesortstate *sort;
+} Cases;
+
+static void
+begin_sort(Cases *cases, int64 top)
+{
+	bool integers = cases->ids->are_integers;
+	Oid types[CASE_COLUMNS] = {INT8OID, integers ? INT8OID : TEXTOID, INT4OID, INT4OID, TEXTOID,
+	                           TEXTOID};
+	TupleDesc columns = CreateTemplateTupleDesc(CASE_COLUMNS);
+
+	for (int i = 0; i < CASE_COLUMNS; i++)
+		TupleDescInitEntry(columns, i + 1, NULL, types[i], -1, 0);
+	cases->slot = MakeSingleTupleTableSlot(columns, &TTSOpsMinimalTuple);
+	cases->sort = tuplesort_begin_heap(
+	    columns, 2, (AttrNumber[]){CASE_RANK + 1, CASE_ID + 1},
+	    (Oid[]){Int8LessOperator, integers ? Int8LessOperator : TextLessOperator},
+	    (Oid[]){InvalidOid, C_COLLATION_OID}, (bool[]){false, false}, spill_memory_kb(), NULL,
+	    top > 0 ? TUPLESORT_ALLOWBOUNDED : TUPLESORT_NONE);
+	if (top > 0)
+		tuplesort_set_bound(cases->sort, top);
+}
+
+static int
+smallest_change(const Grid *grid, const Trial *trial)
+{
+	int fewest = MAX_AXES + 1;
+	int smallest = 0;
+
+	for (int i = 0; i < trial->change_count && fewest > 1; i++)
+	{
+		int axes = pg_popcount32(trial_changed_axes(grid, trial, trial->changes[i]));
+
+		if (axes < fewest)
+		{
+			fewest = axes;
+			smallest = trial->changes[i];
+		}
+	}
+	return smallest;
+}
+
+static void
+set_answer(const Cases *cases, int column, const Trial *trial, int combination)
+{
+	cases->slot->tts_isnull[column] = trial->nulls[combination];
+	if (!trial->nulls[combination])
+		cases->slot->tts_values[column] = PointerGetDatum(
+		    prediction_to_text(cases->grid->model->type, trial->answers[combination]));
+}
+
+static void
+add_case(const Trial *trial, void *context)
+{
+	const Cases *cases = context;
+	TupleTableSlot *slot = cases->slot;
+
+	ids_add(cases->ids, trial->row->tts_values[0], trial->row->tts_isnull[0]);
+	if (trial->change_count == 0)
+		return;
+
+	int combination = smallest_change(cases->grid, trial);
+
+	ExecClearTuple(slot);
+	memset(slot->tts_isnull, false, CASE_COLUMNS * sizeof(bool));
+	slot->tts_values[CASE_RANK] = Int64GetDatum(-trial->change_count);
+	slot->tts_values[CASE_ID] = trial->row->tts_values[0];
+	slot->tts_values[CASE_COMBINATION] = Int32GetDatum(combination);
+	slot->tts_values[CASE_AXES] =
+	    UInt32GetDatum(trial_changed_axes(cases->grid, trial, combination));
+	set_answer(cases, CASE_PREDICTION, trial, trial->own);
+	set_answer(cases, CASE_PERTURBED, trial, combination);
+	tuplesort_puttupleslot(cases->sort, ExecStoreVirtualTuple(slot));
+}
+
+static Jsonb *
+describe_change(const Grid *grid, int combination, uint32 axes)
+{
+	JsonBuilder json = {0};
+
+	json_open_object(&json, NULL);
+	for (int axis = 0; axis < grid->axis_count; axis++)
+		if (axes >> axis & 1)
+			json_add_text(&json, grid->axes[axis]->column->name,
+			              grid->axes[axis]->texts[grid_slots(grid, combination)[axis]]);
+	json_close_object(&json);
+	return json_finish(&json);
+}
+
+static void
+add_result_row(ResultBuilder *result, const Cases *cases)
+{
+	const Datum *values = cases->slot->tts_values;
+
+	slot_getallattrs(cases->slot);
+	result_add_pointer(result, ids_to_text(cases->ids, values[CASE_ID]));
+	result_add_pointer(result, describe_change(cases->grid, DatumGetInt32(values[CASE_COMBINATION]),
+	                                           DatumGetUInt32(values[CASE_AXES])));
+	for (int column = CASE_PREDICTION; column <= CASE_PERTURBED; column++)
+		result_add_pointer(
+		    result, cases->slot->tts_isnull[column] ? NULL : DatumGetPointer(values[column]));
+	result_end_row(result);
+}
+
+static void
+return_cases(ResultBuilder *result, const Cases *cases, int64 top)
+{
+	MemoryContext row_memory =
+	    AllocSetContextCreate(CurrentMemoryContext, "envyfree case", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(row_memory);
+
+	tuplesort_performsort(cases->sort);
+	for (int64 count = 0; top == 0 || count < top; count++)
+	{
+		if (!tuplesort_gettupleslot(cases->sort, true, false, cases->slot, NULL))
+			break;
+		add_result_row(result, cases);
+		MemoryContextReset(row_memory);
+	}
+	MemoryContextSwitchTo(caller);
+	tuplesort_end(cases->sort);
+}
+
+PG_FUNCTION_INFO_V1(discrimination_cases);
+Datum
+discrimination_cases(PG_FUNCTION_ARGS)
+{
+	ResultBuilder result;
+
+	result_begin_set(&result, fcinfo);
+
+	Job job = job_begin();
+	Source *source = source_open(argument_text(fcinfo, 0, "source"));
+	List *sensitive =
+	    source_columns(source, argument_names(fcinfo, 2, "sensitive", true), "sensitive");
+	const Expression *model = trials_model(source, argument_text(fcinfo, 1, "model"), sensitive);
+	JsonbContainer *domains = PG_ARGISNULL(3) ? NULL : &PG_GETARG_JSONB_P(3)->root;
+	int64 top = argument_optional_count(fcinfo, 4, "top");
+	SourceColumn *id = source_column(source, argument_text(fcinfo, 5, "id"), "id");
+
+	source_keep(source, lappend(list_concat_copy(sensitive, model->columns), id));
+
+	Grid *grid = grid_observe(source, model, sensitive, domains);
+	Cases cases = {.grid = grid, .ids = ids_begin(id)};
+
+	grid_lay_out(grid);
+	begin_sort(&cases, top);
+
+	int64 skipped = trials_run(grid, &(TrialScan){.columns = list_make1((char *) cases.ids->sql),
+	                                              .first_column_is_id = true,
+	                                              .handle = add_case,
+	                                              .context = &cases});
+
+	ids_finish(cases.ids);
+	trials_check_answered(grid, skipped);
+	notice_skipped(skipped);
+	return_cases(&result, &cases, top);
+	source_close(source);
+	job_end(&job);
+	return (Datum) 0;
+}

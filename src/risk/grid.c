@@ -1,0 +1,281 @@
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "base/work.h"
+#include "pg/scan.h"
+#include "pg/settings.h"
+#include "risk/grid.h"
+
+#define MAX_VALUES 100
+#define DOMAINS_HINT "Write it like '{\"sex\": [\"F\", \"M\"], \"age\": [25, 45, 65]}'."
+
+static Form_pg_attribute
+describe_column(const Source *source, const SourceColumn *column)
+{
+	int i = 0;
+
+	while (strcmp(NameStr(TupleDescAttr(source->columns, i)->attname), column->name) != 0)
+		i++;
+	return TupleDescAttr(source->columns, i);
+}
+
+static void
+add_value(Attribute *attribute, Datum value)
+{
+	value_set_add(attribute->values, &value, 1);
+	if (attribute->values->count > MAX_VALUES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("sensitive column \"%s\" has more than %d values", attribute->column->name,
+		               MAX_VALUES),
+		        errhint("Band it, or list a few values to try in domains."));
+}
+
+static __attribute__((noreturn)) void
+reject_domains(const char *problem)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("domains %s", problem),
+	        errhint(DOMAINS_HINT));
+}
+
+static char *
+listed_text(const JsonbValue *value, const char *name)
+{
+	switch (value->type)
+	{
+		case jbvString:
+			return pnstrdup(value->val.string.val, value->val.string.len);
+		case jbvNumeric:
+			return numeric_normalize(value->val.numeric);
+		case jbvBool:
+			return pstrdup(value->val.boolean ? "true" : "false");
+		default:
+			reject_domains(
+			    psprintf("must list only strings, numbers or booleans for \"%s\"", name));
+	}
+}
+
+static void
+name_the_domain(void *name)
+{
+	errcontext("values that domains lists for \"%s\"", (char *) name);
+}
+
+static void
+list_values(Attribute *attribute, const Source *source, const JsonbValue *list)
+{
+	const char *name = attribute->column->name;
+	Form_pg_attribute column = describe_column(source, attribute->column);
+	ErrorContextCallback context = {error_context_stack, name_the_domain, (void *) name};
+	Oid input;
+	Oid input_parameter;
+
+	if (attribute->is_listed)
+		reject_domains(psprintf("names column \"%s\" twice", name));
+	if (list->type != jbvBinary || !JsonContainerIsArray(list->val.binary.data))
+		reject_domains(psprintf("must have an array for \"%s\"", name));
+	attribute->is_listed = true;
+	getTypeInputInfo(column->atttypid, &input, &input_parameter);
+	for (uint32 i = 0; i < JsonContainerSize(list->val.binary.data); i++)
+	{
+		char *string = listed_text(getIthJsonbValueFromContainer(list->val.binary.data, i), name);
+
+		work_check_interrupts();
+		error_context_stack = &context;
+
+		Datum value = OidInputFunctionCall(input, string, input_parameter, column->atttypmod);
+
+		error_context_stack = context.previous;
+		if (value_set_find(attribute->values, value) < 0)
+			add_value(attribute, value);
+	}
+}
+
+/* Keys find their columns as other names do, but only among the sensitive ones. */
+static Attribute *
+find_attribute(Grid *grid, const char *key)
+{
+	const char *name = source_column(grid->source, key, "domains")->name;
+
+	for (int i = 0; i < grid->attribute_count; i++)
+		if (strcmp(grid->attributes[i].column->name, name) == 0)
+			return &grid->attributes[i];
+	reject_domains(psprintf("has column \"%s\", which is not in sensitive", name));
+}
+
+static void
+read_domains(Grid *grid, JsonbContainer *domains)
+{
+	JsonbValue key;
+	JsonbValue list;
+
+	if (!JsonContainerIsObject(domains))
+		reject_domains("must be a JSON object");
+
+	JsonbIterator *iterator = JsonbIteratorInit(domains);
+
+	JsonbIteratorNext(&iterator, &key, true);
+	while (JsonbIteratorNext(&iterator, &key, true) == WJB_KEY)
+	{
+		JsonbIteratorNext(&iterator, &list, true);
+		list_values(find_attribute(grid, pnstrdup(key.val.string.val, key.val.string.len)),
+		            grid->source, &list);
+	}
+}
+
+static void
+check_combinations(const Grid *grid)
+{
+	double combinations = 1;
+
+	for (int i = 0; i < grid->attribute_count; i++)
+		combinations *= Max(grid->attributes[i].values->count, 2);
+	if (combinations > max_combinations)
+		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+		        errmsg("the sensitive columns have at least %g combinations of values, but "
+		               "envyfree.max_combinations is %d",
+		               combinations, max_combinations),
+		        errhint("Audit fewer columns at once, list fewer values in domains, or raise "
+		                "envyfree.max_combinations."));
+}
+
+static void
+observe_row(TupleTableSlot *row, void *context)
+{
+	Grid *grid = context;
+
+	grid->rows++;
+	for (int i = 0; i < grid->attribute_count; i++)
+	{
+		Attribute *attribute = &grid->attributes[i];
+
+		if (likely(!row->tts_isnull[i] &&
+		           value_set_find(attribute->values, row->tts_values[i]) >= 0))
+			continue;
+		if (row->tts_isnull[i] || attribute->is_listed)
+			attribute->has_outsiders = true;
+		else
+		{
+			add_value(attribute, row->tts_values[i]);
+			check_combinations(grid);
+		}
+	}
+}
+
+static void
+add_attribute(Grid *grid, const SourceColumn *column)
+{
+	Attribute *attribute = &grid->attributes[grid->attribute_count++];
+	Form_pg_attribute declared = describe_column(grid->source, column);
+
+	if (type_is_array(column->type) || type_is_rowtype(column->type))
+		reject_column_type(column, "a single value");
+	attribute->column = column;
+	attribute->values = value_set_create(declared->atttypid, declared->attcollation,
+	                                     psprintf("sensitive column \"%s\"", column->name));
+	attribute->axis = -1;
+}
+
+Grid *
+grid_observe(Source *source, const Expression *model, List *sensitive, JsonbContainer *domains)
+{
+	Grid *grid = WORK_ALLOC(Grid, 1);
+	StringInfoData query;
+
+	grid->source = source;
+	grid->model = model;
+	grid->attributes = WORK_ALLOC(Attribute, list_length(sensitive));
+	initStringInfo(&query);
+	for (int i = 0; i < list_length(sensitive); i++)
+	{
+		const SourceColumn *column = list_nth(sensitive, i);
+
+		add_attribute(grid, column);
+		appendStringInfo(&query, "%s %s", i == 0 ? "SELECT" : ",", column->sql);
+	}
+	appendStringInfo(&query, " FROM %s", source->sql);
+	if (domains)
+		read_domains(grid, domains);
+	check_combinations(grid);
+	source_scan(source,
+	            &(SourceScan){.query = query.data, .handle_row = observe_row, .context = grid});
+
+	for (int i = 0; i < grid->attribute_count; i++)
+	{
+		Attribute *attribute = &grid->attributes[i];
+
+		attribute->texts = WORK_ALLOC(char *, attribute->values->count);
+		for (int position = 0; position < attribute->values->count; position++)
+			attribute->texts[position] = value_set_text(attribute->values, position);
+	}
+	return grid;
+}
+
+static void
+check_values(const Attribute *attribute)
+{
+	if (attribute->values->count < 2)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("sensitive column \"%s\" has %s, so the audit would test nothing",
+		               attribute->column->name,
+		               attribute->values->count == 0
+		                   ? "no value"
+		                   : psprintf("only the value \"%s\"", attribute->texts[0])),
+		        errhint("List two or more values to try in domains."));
+}
+
+static int
+slot_count(const Attribute *attribute)
+{
+	return attribute->values->count + attribute->has_outsiders;
+}
+
+void
+grid_lay_out(Grid *grid)
+{
+	double combinations = 1;
+
+	if (grid->rows == 0)
+		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND),
+		        errmsg("source has no rows, so the audit would test nothing"));
+	for (int i = 0; i < grid->attribute_count; i++)
+	{
+		Attribute *attribute = &grid->attributes[i];
+
+		check_values(attribute);
+		if (!expression_reads(grid->model, attribute->column))
+			continue;
+		attribute->axis = grid->axis_count;
+		grid->axes[grid->axis_count++] = attribute;
+		combinations *= slot_count(attribute);
+	}
+
+	/* Each combination is an element of the arrays that a query builds and takes apart. */
+	if (combinations > (double) (MaxAllocSize / sizeof(Datum)) / 2)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("an audit cannot try %.0f combinations of values", combinations),
+		        errhint("Audit fewer columns at once."));
+	grid->slots = WORK_ALLOC(uint8, (size_t) combinations * grid->axis_count);
+	grid->outside_axes = WORK_ALLOC(uint32, (size_t) combinations);
+	grid->combinations = (int) combinations;
+
+	int stride = grid->combinations;
+
+	for (int axis = 0; axis < grid->axis_count; axis++)
+	{
+		Attribute *attribute = grid->axes[axis];
+
+		attribute->stride = stride /= slot_count(attribute);
+		for (int combination = 0; combination < grid->combinations; combination++)
+		{
+			int slot = combination / stride % slot_count(attribute);
+
+			work_check_interrupts();
+			grid->slots[(size_t) combination * grid->axis_count + axis] = slot;
+			grid->outside_axes[combination] |= (uint32) (slot == attribute->values->count) << axis;
+		}
+	}
+}

@@ -1,0 +1,71 @@
+/* The risk of stored predictions against stored perturbed ones. */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+
+#include "pg/arguments.h"
+#include "pg/scan.h"
+#include "risk/discrimination.h"
+#include "risk/prediction.h"
+
+RiskStats
+risk_stats_from_counts(int64 people, int64 skipped, int64 changed, double confidence)
+{
+	double n = people > 0 ? (double) people : NAN;
+	double risk = (double) changed / n;
+
+	return (RiskStats){.people = people,
+	                   .skipped = skipped,
+	                   .changed = changed,
+	                   .risk = risk,
+	                   .interval = clopper_pearson_interval((double) changed, n, confidence),
+	                   .hoeffding_bound = risk + sqrt(-log1p(-confidence) / (2 * n))};
+}
+
+static Oid
+column_prediction_type(const SourceColumn *column)
+{
+	Oid type = prediction_type(column->type);
+
+	if (!OidIsValid(type))
+		reject_column_type(column, PREDICTION_TYPES);
+	return type;
+}
+
+static void
+take_counts(TupleTableSlot *row, void *context)
+{
+	int64 *counts = context;
+
+	for (int i = 0; i < row->tts_nvalid; i++)
+		counts[i] = DatumGetInt64(row->tts_values[i]);
+}
+
+RiskStats
+risk_stats_run(const Source *source, const SourceColumn *prediction, const SourceColumn *perturbed,
+               double confidence, const char *schema)
+{
+	Oid type = column_prediction_type(prediction);
+	Oid other = column_prediction_type(perturbed);
+	int64 counts[3] = {0};
+
+	check_confidence(confidence);
+	if (type != other)
+	{
+		if (!type_is_number(type) || !type_is_number(other))
+			reject_column_type(perturbed, psprintf("of the type of %s, %s", prediction->argument,
+			                                       format_type_be(type)));
+		type = type_is_integer(type) && type_is_integer(other) ? INT8OID : NUMERICOID;
+	}
+
+	/* The aggregate, unlike a row handler, runs in parallel workers and on shards. */
+	const char *cast = format_type_be_qualified(type);
+	const char *query =
+	    psprintf("SELECT (stats).people, (stats).skipped, (stats).changed FROM "
+	             "(SELECT %s.discrimination_stats(%s::%s, %s::%s) AS stats FROM %s) AS counted",
+	             schema, prediction->sql, cast, perturbed->sql, cast, source->sql);
+
+	source_scan(source,
+	            &(SourceScan){.query = query, .handle_row = take_counts, .context = counts});
+	return risk_stats_from_counts(counts[0], counts[1], counts[2], confidence);
+}

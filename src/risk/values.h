@@ -1,0 +1,35 @@
+/* The distinct values of a sensitive attribute, of any type that can be sorted, in its order. */
+#ifndef ENVYFREE_RISK_VALUES_H
+#define ENVYFREE_RISK_VALUES_H
+
+#include "utils/typcache.h"
+
+#include "groups/dictionary.h"
+
+#define REMEMBERED_IMAGES 512
+
+typedef struct ValueSet
+{
+	TypeCacheEntry *type;
+	Oid collation;
+	MemoryContext memory;
+	int count;
+	Datum *values;
+	/* The type's comparison can be slow, so positions are remembered by the value's bytes. */
+	Dictionary images;
+	int image_positions[REMEMBERED_IMAGES];
+} ValueSet;
+
+/* An empty set in the current memory context. `name` is the argument's, for errors. */
+extern ValueSet *value_set_create(Oid type, Oid collation, const char *name);
+
+/* Copies the values that are new, which may move the others. */
+extern void value_set_add(ValueSet *set, const Datum *values, int count);
+
+/* The value's position, or -1. */
+extern int value_set_find(ValueSet *set, Datum value);
+
+/* The value at a position, cast to text. */
+extern char *value_set_text(const ValueSet *set, int position);
+
+#endif
