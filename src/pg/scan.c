@@ -1,9 +1,9 @@
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "executor/spi.h"
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/tuplestore.h"
@@ -100,21 +100,27 @@ source_scan(const Source *source, const SourceScan *scan)
 	        AllocSetContextCreate(CurrentMemoryContext, "envyfree row", ALLOCSET_DEFAULT_SIZES)};
 	SPIExecuteOptions options = {
 	    .params = scan->parameters, .read_only = true, .dest = &receiver.base};
-	int settings_level = NewGUCNestLevel();
+	bool was_read_only = XactReadOnly;
 
-	/* SPI's read_only does not stop a volatile function from writing; this does. */
-	set_config_option("transaction_read_only", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-	                  true, 0, false);
 	SPI_connect();
 	if (source->kept)
 		SPI_register_relation(source->kept);
 
-	int status = SPI_execute_extended(scan->query, &options);
+	/* SPI's read_only does not stop a volatile function from writing; this does. */
+	XactReadOnly = true;
+	PG_TRY();
+	{
+		int status = SPI_execute_extended(scan->query, &options);
 
-	if (status < 0)
-		elog(ERROR, "could not read the source: %s", SPI_result_code_string(status));
+		if (status < 0)
+			elog(ERROR, "could not read the source: %s", SPI_result_code_string(status));
+	}
+	PG_FINALLY();
+	{
+		XactReadOnly = was_read_only;
+	}
+	PG_END_TRY();
 	SPI_finish();
-	AtEOXact_GUC(true, settings_level);
 	MemoryContextDelete(receiver.row_memory);
 }
 
