@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "pg/arguments.h"
+#include "pg/state.h"
 
 #define MAX_NAMES 2000
 
@@ -145,28 +146,40 @@ notice_total(Datum total)
 	notice_skipped(*(int64 *) DatumGetPointer(total));
 }
 
+static void
+notice_most_in_a_frame(Datum most)
+{
+	ereport(NOTICE, errmsg("skipped rows with a NULL, up to %lld in a window frame",
+	                       (long long) *(int64 *) DatumGetPointer(most)));
+}
+
 void
 notice_skipped_in_groups(FunctionCallInfo fcinfo, int64 skipped)
 {
-	int64 *total = fcinfo->flinfo->fn_extra;
-
 	if (skipped == 0)
 		return;
-	if (!AggCheckCallContext(fcinfo, NULL))
+
+	int caller = AggCheckCallContext(fcinfo, NULL);
+	bool frames_overlap = caller == AGG_CONTEXT_WINDOW;
+	int64 *count = fcinfo->flinfo->fn_extra;
+
+	if (!caller)
 	{
 		notice_skipped(skipped);
 		return;
 	}
-	if (!total)
+	if (!count)
 	{
 		/* The aggregate's own contexts shut down after each group; this one lasts for the query. */
 		EState *query = ((PlanState *) fcinfo->context)->state;
 
-		total = MemoryContextAllocZero(query->es_query_cxt, sizeof(int64));
-		RegisterExprContextCallback(CreateExprContext(query), notice_total, PointerGetDatum(total));
-		fcinfo->flinfo->fn_extra = total;
+		count = MemoryContextAllocZero(query->es_query_cxt, sizeof(int64));
+		RegisterExprContextCallback(CreateExprContext(query),
+		                            frames_overlap ? notice_most_in_a_frame : notice_total,
+		                            PointerGetDatum(count));
+		fcinfo->flinfo->fn_extra = count;
 	}
-	*total += skipped;
+	*count = frames_overlap ? Max(*count, skipped) : state_add_counts(*count, skipped);
 }
 
 char *
