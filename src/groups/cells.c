@@ -7,9 +7,9 @@
 
 #include "base/work.h"
 #include "groups/cells.h"
-#include "groups/dictionary.h"
 #include "groups/query.h"
 #include "pg/compat.h"
+#include "pg/dictionary.h"
 #include "pg/scan.h"
 #include "pg/settings.h"
 

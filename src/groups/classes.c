@@ -9,7 +9,7 @@
 
 #include "base/work.h"
 #include "groups/classes.h"
-#include "groups/dictionary.h"
+#include "pg/dictionary.h"
 
 #define MAX_LISTED_VALUES 10
 #define NO_TRUTH (-1)

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-static const Gap undefined = {NAN, {NAN, NAN}, NAN, {NAN, NAN}, NO_GROUP, NO_GROUP};
+static const Gap undefined = {NAN, {NAN, NAN}, NAN, {NAN, NAN}, NO_GROUP, NO_GROUP, NAN, NAN};
 
 static void
 top_add(Top *top, int group, double value)
@@ -76,7 +76,9 @@ spread_gap(const Spread *spread)
 	           .ratio = rate_ratio(lowest, highest),
 	           .ratio_interval = undefined.ratio_interval,
 	           .lowest = spread->lowest,
-	           .highest = spread->highest};
+	           .highest = spread->highest,
+	           .lowest_rate = rate_value(lowest),
+	           .highest_rate = rate_value(highest)};
 
 	for (int i = 0; i < spread->count; i++)
 	{
@@ -109,5 +111,7 @@ gap_worse(const Gap *a, const Gap *b)
 	             {fmin(a->ratio_interval.low, b->ratio_interval.low),
 	              fmin(a->ratio_interval.high, b->ratio_interval.high)},
 	             wider->lowest,
-	             wider->highest};
+	             wider->highest,
+	             wider->lowest_rate,
+	             wider->highest_rate};
 }

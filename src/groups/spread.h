@@ -15,6 +15,8 @@ typedef struct Gap
 	Range ratio_interval;
 	int lowest;
 	int highest;
+	double lowest_rate;
+	double highest_rate;
 } Gap;
 
 /* The largest of some groups' numbers, and the largest of the other groups'. */

@@ -1,6 +1,6 @@
 /* Numbers distinct byte strings from 0, in the order of their arrival. */
-#ifndef ENVYFREE_GROUPS_DICTIONARY_H
-#define ENVYFREE_GROUPS_DICTIONARY_H
+#ifndef ENVYFREE_PG_DICTIONARY_H
+#define ENVYFREE_PG_DICTIONARY_H
 
 #include "nodes/pg_list.h"
 

@@ -2,7 +2,7 @@
 
 #include "common/hashfn.h"
 
-#include "groups/dictionary.h"
+#include "pg/dictionary.h"
 #include "pg/settings.h"
 
 typedef struct Word
