@@ -1,0 +1,2 @@
+/* Until src/risk/values.h includes pg/dictionary.h itself. */
+#include "pg/dictionary.h"
