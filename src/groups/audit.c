@@ -261,7 +261,8 @@ group_audit(const Source *source, const GroupRequest *request)
 {
 	Cells cells = cells_read(source, request);
 	Classes classes = classes_find(&cells, request);
-	GroupAudit audit = {request, NIL, classes.names, cells.people, cells.skipped, cells.unlabelled};
+	GroupAudit audit = {request,      NIL,           classes.names,   classes.is_multiclass,
+	                    cells.people, cells.skipped, cells.unlabelled};
 	int attributes = list_length(request->groups);
 	const double *cutoffs = NULL;
 	ListCell *cell;

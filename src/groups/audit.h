@@ -33,6 +33,7 @@ typedef struct GroupAudit
 	const GroupRequest *request;
 	List *panels;
 	List *classes; /* their names */
+	bool is_multiclass;
 	int64 people;
 	int64 skipped;
 	int64 unlabelled; /* skipped only for want of a label */

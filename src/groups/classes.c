@@ -1,14 +1,13 @@
 #include "postgres.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/formatting.h"
 
 #include "base/work.h"
 #include "groups/classes.h"
+#include "pg/arguments.h"
 #include "pg/dictionary.h"
 
 #define MAX_LISTED_VALUES 10
@@ -58,7 +57,7 @@ compare_values(const char *a, const char *b, Oid type)
 static Reading
 read_value(const char *text)
 {
-	Reading value = {pstrdup(text), str_tolower(text, strlen(text), DEFAULT_COLLATION_OID)};
+	Reading value = {pstrdup(text), fold_case(text)};
 	char *end;
 	bool truth;
 
@@ -281,7 +280,8 @@ classes_find(const Cells *cells, const GroupRequest *request)
 		check_letter_case(&predictions);
 		check_letter_case(&labels);
 	}
-	if (request->multiclass || (is_textual(&predictions) && !request->positive))
+	classes.is_multiclass = request->multiclass || (is_textual(&predictions) && !request->positive);
+	if (classes.is_multiclass)
 		classes.names = find_every_class(&predictions, &labels,
 		                                 request->multiclass && is_textual(&predictions));
 	else

@@ -11,6 +11,7 @@ typedef struct Classes
 	List *names;        /* the positive class alone, or every class */
 	int *of_prediction; /* for each distinct value, a position in `names` or NO_CLASS */
 	int *of_label;
+	bool is_multiclass;
 } Classes;
 
 extern Classes classes_find(const Cells *cells, const GroupRequest *request);

@@ -1,0 +1,154 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "miscadmin.h"
+
+#include "base/work.h"
+#include "report/digest.h"
+#include "report/fields.h"
+
+static double
+finite_or_nan(double number)
+{
+	return isfinite(number) ? number : NAN;
+}
+
+static Range
+finite_range(Range range)
+{
+	return (Range){finite_or_nan(range.low), finite_or_nan(range.high)};
+}
+
+static void
+read_finding(Finding *finding, const Record *record)
+{
+	FindingNumbers *numbers = &finding->numbers;
+
+	*finding = (Finding){record, record->numbers, measure_info(record_text(record, TEXT_MEASURE)),
+	                     status_from_name(record_text(record, TEXT_STATUS)),
+	                     record_text(record, TEXT_SUBJECT)};
+	numbers->value = finite_or_nan(numbers->value);
+	numbers->interval = finite_range(numbers->interval);
+	numbers->allowed = finite_range(numbers->allowed);
+}
+
+int
+compare_series(const Finding *a, const Finding *b)
+{
+	int order = a->measure.order - b->measure.order;
+
+	CHECK_FOR_INTERRUPTS();
+	if (order == 0)
+		order = strcmp(a->measure.name, b->measure.name);
+	/* Shorter first: everyone before groups, attributes before intersections, 9 before 10. */
+	if (order == 0)
+		order = (int) strlen(a->subject_text) - (int) strlen(b->subject_text);
+	return order ? order : strcmp(a->subject_text, b->subject_text);
+}
+
+static int
+compare_findings(const ListCell *left, const ListCell *right)
+{
+	const Finding *a = lfirst(left);
+	const Finding *b = lfirst(right);
+	int order = compare_series(a, b);
+
+	if (order == 0)
+		order = (a->numbers.run_at > b->numbers.run_at) - (a->numbers.run_at < b->numbers.run_at);
+	return order ? order : memcmp(a->record, b->record, Min(a->record->size, b->record->size));
+}
+
+static int
+compare_worst_first(const ListCell *left, const ListCell *right)
+{
+	int order =
+	    (int) ((Finding *) lfirst(right))->status - (int) ((Finding *) lfirst(left))->status;
+
+	return order ? order : compare_findings(left, right);
+}
+
+static bool
+is_about_one_group(const Finding *finding)
+{
+	return finding->measure.kind == KIND_GROUP_RATE || finding->measure.kind == KIND_GROUP_ENVY;
+}
+
+static void
+add_to_latest(Report *report, Finding *finding)
+{
+	finding->subject = field_parse(finding->subject_text);
+	finding->detail = field_parse(record_text(finding->record, TEXT_DETAIL));
+
+	/* With strata, no finding's own count covers everyone. */
+	double all_people = field_number(finding->detail, "all_people");
+
+	report->latest = lappend(report->latest, finding);
+	report->people = Max(report->people, finding->numbers.people);
+	if (all_people > (double) report->people && all_people < (double) PG_INT64_MAX)
+		report->people = (int64) all_people;
+	report->skipped = Max(report->skipped, finding->numbers.skipped);
+	if (!is_about_one_group(finding) || finding->status > STATUS_PASS)
+		report->headlines = lappend(report->headlines, finding);
+}
+
+static Report *
+digest_report(const Record **records, int count)
+{
+	Report *report = WORK_ALLOC(Report, 1);
+	Finding *findings = WORK_ALLOC(Finding, count);
+	Run *run = NULL;
+
+	*report = (Report){record_text(records[0], TEXT_REPORT), .people = UNKNOWN_COUNT};
+	for (int i = 0; i < count; i++)
+	{
+		Finding *finding = &findings[i];
+
+		CHECK_FOR_INTERRUPTS();
+		read_finding(finding, records[i]);
+		if (!run || run->run_at != finding->numbers.run_at)
+		{
+			run = WORK_ALLOC(Run, 1);
+			run->run_at = finding->numbers.run_at;
+			report->runs = lappend(report->runs, run);
+		}
+		run->counts[finding->status]++;
+		run->worst = Max(run->worst, finding->status);
+		if (!is_about_one_group(finding))
+			report->history = lappend(report->history, finding);
+		if (run->run_at == records[count - 1]->numbers.run_at)
+			add_to_latest(report, finding);
+	}
+	list_sort(report->latest, compare_findings);
+	list_sort(report->history, compare_findings);
+	list_sort(report->headlines, compare_worst_first);
+	return report;
+}
+
+List *
+digest_reports(const Collection *collection)
+{
+	int count;
+	const Record **records = collection_records(collection, &count);
+	List *reports = NIL;
+
+	for (int first = 0, end = 0; first < count; first = end)
+	{
+		const char *name = record_text(records[first], TEXT_REPORT);
+
+		while (end < count && strcmp(name, record_text(records[end], TEXT_REPORT)) == 0)
+			end++;
+		reports = lappend(reports, digest_report(records + first, end - first));
+	}
+	return reports;
+}
+
+int
+run_checks(const Run *run)
+{
+	int checks = 0;
+
+	for (int status = STATUS_PASS; status < STATUS_COUNT; status++)
+		checks += run->counts[status];
+	return checks;
+}

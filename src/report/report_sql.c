@@ -1,0 +1,106 @@
+/* fairness_report(): reads the spec, and runs its sections over one read of the source. */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "pg/arguments.h"
+#include "pg/job.h"
+#include "pg/scan.h"
+#include "report/section.h"
+
+static const ReportSection *const sections[] = {&envy_section, &discrimination_section,
+                                                &group_fairness_section};
+static const char *const spec_keys[] = {"envy", "discrimination", "group_fairness",
+                                        "name", STANDARD_KEYS,    NULL};
+static const Standards default_standards = {
+    .min_people = 2, .max_skipped = 0.5, .confidence = DEFAULT_CONFIDENCE};
+
+typedef struct Planned
+{
+	const ReportSection *section;
+	Standards standards;
+	const void *plan;
+} Planned;
+
+/* The shared code's errors name an argument, and this says whose. */
+static void
+name_the_section(void *section)
+{
+	errcontext("in spec.%s", ((const ReportSection *) section)->key);
+}
+
+static void
+push_section_context(ErrorContextCallback *context, const ReportSection *section)
+{
+	*context = (ErrorContextCallback){error_context_stack, name_the_section, (void *) section};
+	error_context_stack = context;
+}
+
+/* Returns how many sections the spec has. */
+static int
+plan_sections(const Options *options, Spec *spec, Planned *planned)
+{
+	Standards standards = standards_read(options, default_standards);
+	ErrorContextCallback context;
+	int count = 0;
+
+	for (size_t i = 0; i < lengthof(sections); i++)
+	{
+		if (!options_section(options, sections[i]->key, sections[i]->known_keys, &spec->options))
+			continue;
+		push_section_context(&context, sections[i]);
+		spec->standards = standards_read(&spec->options, standards);
+		planned[count++] = (Planned){sections[i], spec->standards, sections[i]->plan(spec)};
+		error_context_stack = context.previous;
+	}
+	if (count == 0)
+		ereport(
+		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("spec has no section"),
+		    errhint("Give one or more of \"envy\", \"discrimination\" and \"group_fairness\"."));
+	return count;
+}
+
+static void
+run_section(const Planned *planned, Source *source, Reporter *reporter)
+{
+	ErrorContextCallback context;
+
+	push_section_context(&context, planned->section);
+	reporter->standards = planned->standards;
+	planned->section->run(planned->plan, source, reporter);
+	error_context_stack = context.previous;
+}
+
+PG_FUNCTION_INFO_V1(fairness_report);
+Datum
+fairness_report(PG_FUNCTION_ARGS)
+{
+	ResultBuilder result;
+	Planned planned[lengthof(sections)];
+
+	result_begin_set(&result, fcinfo);
+
+	Job job = job_begin();
+	Jsonb *json = DatumGetJsonbP(argument_required(fcinfo, 1, "spec"));
+	Options options = options_open(&json->root, "spec", spec_keys);
+	Source *source = source_open(argument_text(fcinfo, 0, "source"));
+	Spec spec = {.source = source};
+	int count = plan_sections(&options, &spec, planned);
+	Reporter reporter = {
+	    .result = &result,
+	    .schema = extension_schema(fcinfo),
+	    .name = options_text(&options, "name", source->alias),
+	    /* Not the transaction's time: two runs in one transaction are still two runs. */
+	    .run_at = GetCurrentTimestamp(),
+	    .finding_memory =
+	        AllocSetContextCreate(job.memory, "envyfree finding", ALLOCSET_DEFAULT_SIZES)};
+
+	if (count > 1)
+		source_keep(source, spec.columns);
+	for (int i = 0; i < count; i++)
+		run_section(&planned[i], source, &reporter);
+	source_close(source);
+	job_end(&job);
+	return (Datum) 0;
+}

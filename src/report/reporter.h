@@ -1,0 +1,52 @@
+/* Judges findings and returns them, for the sections of fairness_report(). */
+#ifndef ENVYFREE_REPORT_REPORTER_H
+#define ENVYFREE_REPORT_REPORTER_H
+
+#include "pg/json.h"
+#include "pg/result.h"
+#include "report/finding.h"
+
+/* What the spec asks of every section, unless the section says otherwise. */
+typedef struct Standards
+{
+	int64 min_people;
+	double max_skipped;
+	double confidence;
+} Standards;
+
+typedef struct Reporter
+{
+	ResultBuilder *result;
+	const char *schema; /* the extension's, quoted */
+	const char *name;
+	TimestampTz run_at;
+	MemoryContext finding_memory;
+	Standards standards;
+	int64 skipped;
+	const char *shortage; /* why the section has too little data, or NULL */
+} Reporter;
+
+/* A finding being written. Its subject and detail are open objects. */
+typedef struct Draft
+{
+	const char *measure;
+	FindingNumbers numbers;
+	JsonBuilder subject;
+	JsonBuilder detail;
+	const char *note;
+	bool is_headline; /* it shows a shortage of data even without a limit */
+	bool lacks_data;
+	MemoryContext caller_memory;
+} Draft;
+
+/* Call it before a section's first finding. False if there is too little data. */
+extern bool reporter_count(Reporter *reporter, int64 people, int64 skipped);
+
+/* What is allocated between these two is freed by the second. */
+extern Draft draft_begin(const Reporter *reporter, const char *measure, int64 people);
+extern void draft_end(const Reporter *reporter, Draft *draft);
+
+/* Adds a List of C strings as the subject's "attributes". */
+extern void draft_add_attributes(Draft *draft, List *names);
+
+#endif

@@ -1,0 +1,79 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "report/fields.h"
+#include "report/section.h"
+
+Standards
+standards_read(const Options *options, Standards fallback)
+{
+	Standards standards = {
+	    options_integer(options, "min_people", fallback.min_people, 1, INT64CONST(1) << 53),
+	    options_number(options, "max_skipped", fallback.max_skipped, 0, 1),
+	    options_number(options, "confidence", fallback.confidence, 0, 1)};
+
+	if (standards.confidence == 0 || standards.confidence == 1)
+		spec_reject(&(Spec){*options}, "confidence", "must be above 0 and below 1");
+	return standards;
+}
+
+static char *
+path_of(const Spec *spec, const char *key)
+{
+	return psprintf("%s.%s", spec->options.name, key);
+}
+
+void
+spec_reject(const Spec *spec, const char *key, const char *problem)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("%s %s", path_of(spec, key), problem));
+}
+
+SourceColumn *
+spec_column(Spec *spec, const char *key, const char *fallback)
+{
+	const char *name = options_text(&spec->options, key, fallback);
+
+	if (!name)
+		return NULL;
+	spec->columns = lappend(spec->columns, source_column(spec->source, name, path_of(spec, key)));
+	return llast(spec->columns);
+}
+
+List *
+spec_columns(Spec *spec, const char *key)
+{
+	List *columns =
+	    source_columns(spec->source, options_names(&spec->options, key), path_of(spec, key));
+
+	spec->columns = list_concat(spec->columns, columns);
+	return columns;
+}
+
+double
+spec_limit(const Spec *spec, const char *key)
+{
+	return options_number(&spec->options, key, NAN, 0, 1);
+}
+
+const char *
+spec_class(const Spec *spec, const char *key)
+{
+	const JsonbValue *value = options_find(&spec->options, key);
+
+	if (value && value->type == jbvBinary)
+		spec_reject(spec, key, "must be a string, a number or a boolean");
+	return value ? field_text(value) : NULL;
+}
+
+Jsonb *
+spec_object(const Spec *spec, const char *key)
+{
+	JsonbValue *value = options_find(&spec->options, key);
+
+	if (value && !field_is_object(value))
+		spec_reject(spec, key, "must be a JSON object");
+	return value ? JsonbValueToJsonb(value) : NULL;
+}

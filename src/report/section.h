@@ -1,0 +1,52 @@
+/* A report's sections. All are planned, so that a mistake shows at once, before any is run. */
+#ifndef ENVYFREE_REPORT_SECTION_H
+#define ENVYFREE_REPORT_SECTION_H
+
+#include "pg/options.h"
+#include "pg/source.h"
+#include "report/reporter.h"
+
+/* The keys of the Standards, which the spec and each section take. */
+#define STANDARD_KEYS "min_people", "max_skipped", "confidence"
+
+/* A section of the spec, and the columns that the report needs so far. */
+typedef struct Spec
+{
+	Options options;
+	Standards standards;
+	const Source *source;
+	List *columns;
+} Spec;
+
+typedef struct ReportSection
+{
+	const char *key;
+	const char *const *known_keys;
+	void *(*plan)(Spec *spec);
+	void (*run)(const void *plan, Source *source, Reporter *reporter);
+} ReportSection;
+
+extern const ReportSection envy_section;
+extern const ReportSection discrimination_section;
+extern const ReportSection group_fairness_section;
+
+extern Standards standards_read(const Options *options, Standards fallback);
+
+/* These note the columns that they find. An absent key gives NULL or NIL, or the fallback's. */
+extern SourceColumn *spec_column(Spec *spec, const char *key, const char *fallback);
+extern List *spec_columns(Spec *spec, const char *key);
+
+/* From 0 to 1, or NaN if it is absent. */
+extern double spec_limit(const Spec *spec, const char *key);
+
+/* A class, which may be written as a string, a number or a boolean; or NULL. */
+extern const char *spec_class(const Spec *spec, const char *key);
+
+/* A JSON object, or NULL. */
+extern Jsonb *spec_object(const Spec *spec, const char *key);
+
+/* Refuses the spec: "spec.envy.KEY PROBLEM". */
+extern void spec_reject(const Spec *spec, const char *key, const char *problem)
+    __attribute__((noreturn));
+
+#endif

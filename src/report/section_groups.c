@@ -1,0 +1,271 @@
+#include "postgres.h"
+
+#include <float.h>
+
+#include "utils/memutils.h"
+
+#include "base/work.h"
+#include "groups/compare.h"
+#include "groups/reference.h"
+#include "report/section.h"
+
+typedef struct GroupPlan
+{
+	GroupRequest request;
+	List *reference;
+	bool wanted[MEASURE_COUNT];
+	double min_ratio;
+	double max_difference;
+} GroupPlan;
+
+/* The rates behind the measures. */
+static const Metric reported_metrics[] = {
+    METRIC_SELECTION_RATE, METRIC_IMPACT_RATIO, METRIC_TPR, METRIC_FPR,
+    METRIC_PRECISION,      METRIC_ACCURACY};
+
+static void
+plan_measures(const Spec *spec, GroupPlan *plan)
+{
+	List *names = options_names(&spec->options, "measures");
+	ListCell *cell;
+
+	for (int measure = 0; measure < MEASURE_COUNT && names == NIL; measure++)
+		plan->wanted[measure] = plan->request.label || measure == MEASURE_DEMOGRAPHIC_PARITY;
+	foreach (cell, names)
+	{
+		const char *name = lfirst(cell);
+		int measure = 0;
+
+		while (measure < MEASURE_COUNT && pg_strcasecmp(name, measure_names[measure]) != 0)
+			measure++;
+		if (measure == MEASURE_COUNT)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("unknown value \"%s\" in %s.measures", name, spec->options.name),
+			        errhint("Perhaps you meant \"%s\".", nearest_name(name, measure_names)));
+		if (measure != MEASURE_DEMOGRAPHIC_PARITY && !plan->request.label)
+			spec_reject(spec, "measures", psprintf("has \"%s\", which needs label", name));
+		plan->wanted[measure] = true;
+	}
+}
+
+static void *
+plan_groups(Spec *spec)
+{
+	const Options *options = &spec->options;
+	GroupPlan *plan = WORK_ALLOC(GroupPlan, 1);
+	GroupRequest *request = &plan->request;
+
+	request->groups = spec_columns(spec, "groups");
+	if (request->groups == NIL)
+		spec_reject(spec, "groups", "must name one or more columns");
+	request->within = spec_columns(spec, "within");
+	request->prediction = spec_column(spec, "prediction", "prediction");
+	request->label = spec_column(spec, "label", NULL);
+	request->weight = spec_column(spec, "weight", NULL);
+	request->positive = spec_class(spec, "positive");
+	request->threshold = options_number(options, "threshold", NAN, -DBL_MAX, DBL_MAX);
+	request->above_median = options_boolean(options, "above_median", false);
+	request->multiclass = options_boolean(options, "multiclass", false);
+	request->min_size = options_integer(options, "min_size", 1, 1, INT64CONST(1) << 53);
+	request->confidence = spec->standards.confidence;
+	group_request_check(request);
+	plan->reference = reference_read(spec->source, request, spec_object(spec, "reference"));
+	plan->min_ratio = spec_limit(spec, "min_ratio");
+	plan->max_difference = spec_limit(spec, "max_difference");
+	plan_measures(spec, plan);
+	return plan;
+}
+
+static void
+add_scope(Draft *draft, const Comparison *comparison)
+{
+	const GroupAudit *audit = comparison->audit;
+	const char *class_name = list_nth(audit->classes, comparison->class_index);
+
+	if (audit->request->within)
+		json_add_jsonb(&draft->subject, "stratum", comparison->panel->stratum);
+	json_add_text(audit->is_multiclass ? &draft->subject : &draft->detail, "class", class_name);
+}
+
+static Draft
+begin_gap(const GroupPlan *plan, const Reporter *reporter, Measure measure, bool as_ratio,
+          int64 people)
+{
+	Draft draft = draft_begin(reporter, NULL, people);
+
+	draft.measure = psprintf("%s_%s", measure_names[measure], as_ratio ? "ratio" : "difference");
+	draft.is_headline = true;
+	draft.numbers.allowed =
+	    as_ratio ? (Range){plan->min_ratio, NAN} : (Range){NAN, plan->max_difference};
+	return draft;
+}
+
+static void
+report_gap(const GroupPlan *plan, const Comparison *comparison, Measure measure, bool as_ratio,
+           bool lacks_data, Reporter *reporter)
+{
+	const Panel *panel = comparison->panel;
+	double people = 0;
+
+	for (int i = 0; i < panel->group_count; i++)
+		people += panel->groups[i].total.rows;
+
+	Draft draft = begin_gap(plan, reporter, measure, as_ratio, (int64) people);
+	Gap gap = comparison_gap(comparison, measure, &draft.note);
+
+	draft.lacks_data = lacks_data;
+	draft.numbers.value = as_ratio ? gap.ratio : gap.difference;
+	draft.numbers.interval = as_ratio ? gap.ratio_interval : gap.difference_interval;
+	draft_add_attributes(&draft, panel->attribute_names);
+	add_scope(&draft, comparison);
+	json_add_integer(&draft.detail, "all_people", comparison->audit->people);
+	json_add_number(&draft.detail, as_ratio ? "difference" : "ratio",
+	                as_ratio ? gap.difference : gap.ratio);
+	if (gap.lowest != NO_GROUP)
+	{
+		json_add_jsonb(&draft.detail, "lowest", panel->groups[gap.lowest].subject);
+		json_add_jsonb(&draft.detail, "highest", panel->groups[gap.highest].subject);
+		json_add_number(&draft.detail, "lowest_rate", gap.lowest_rate);
+		json_add_number(&draft.detail, "highest_rate", gap.highest_rate);
+	}
+	draft_end(reporter, &draft);
+}
+
+static void
+report_rate(const Comparison *comparison, int position, Metric metric, int reference,
+            Reporter *reporter)
+{
+	const Group *group = &comparison->panel->groups[position];
+	Draft draft = draft_begin(reporter, metric_name(metric), (int64) group->total.rows);
+	GroupEstimate estimate = comparison_estimate(comparison, position, metric, reference);
+
+	draft.numbers.value = estimate.value;
+	draft.numbers.interval = estimate.interval;
+	draft.note = estimate.note;
+	json_add_jsonb(&draft.subject, "group", group->subject);
+	add_scope(&draft, comparison);
+	if (estimate.reference)
+	{
+		json_add_jsonb(&draft.detail, "reference", estimate.reference->subject);
+		json_add_number(&draft.detail, "difference", estimate.difference);
+		json_add_number(&draft.detail, "ratio", estimate.ratio);
+		json_add_number(&draft.detail, "p_value", estimate.p_value);
+	}
+	draft_end(reporter, &draft);
+}
+
+/* Ratios, unless only differences have a limit. */
+static bool
+reports_form(const GroupPlan *plan, bool as_ratio)
+{
+	return as_ratio ? !isnan(plan->min_ratio) || isnan(plan->max_difference)
+	                : !isnan(plan->max_difference);
+}
+
+static void
+report_comparison(const GroupPlan *plan, const Comparison *comparison, bool lacks_data,
+                  Reporter *reporter)
+{
+	int reference = reference_find(plan->reference, comparison->audit, comparison->panel);
+
+	for (int measure = 0; measure < MEASURE_COUNT; measure++)
+		for (int as_ratio = true; as_ratio >= false; as_ratio--)
+			if (plan->wanted[measure] && reports_form(plan, as_ratio))
+				report_gap(plan, comparison, measure, as_ratio, lacks_data, reporter);
+	for (int i = 0; i < comparison->panel->group_count; i++)
+		for (size_t m = 0; m < lengthof(reported_metrics); m++)
+			if ((int) reported_metrics[m] < audit_metric_count(comparison->audit))
+				report_rate(comparison, i, reported_metrics[m], reference, reporter);
+}
+
+/*
+ * Whether any stratum of the attributes that start at `first` has two groups and selects someone.
+ * One thin stratum is only inconclusive, but a column of NULLs or of refusals is a broken pipeline.
+ */
+static bool
+can_compare(const GroupAudit *audit, int first)
+{
+	List *attributes = ((Panel *) list_nth(audit->panels, first))->attributes;
+	ListCell *cell;
+
+	for_each_from (cell, audit->panels, first)
+	{
+		const Panel *panel = lfirst(cell);
+		int compared = 0;
+		bool selects = audit->is_multiclass;
+
+		work_check_interrupts();
+		if (panel->attributes != attributes)
+			break;
+		for (const Group *group = panel->groups; group < panel->groups + panel->group_count;
+		     group++)
+			if (group->is_compared && group->total.weight > 0)
+			{
+				compared++;
+				selects |= confusion_rate(group->by_class, METRIC_SELECTION_RATE).part > 0;
+			}
+		if (compared > 1 && selects)
+			return true;
+	}
+	return false;
+}
+
+static void
+report_no_rows(const GroupPlan *plan, Reporter *reporter)
+{
+	int measure = 0;
+	ListCell *cell;
+
+	while (!plan->wanted[measure])
+		measure++;
+	foreach (cell, plan->request.groups)
+	{
+		Draft draft = begin_gap(plan, reporter, measure, reports_form(plan, true), 0);
+
+		draft_add_attributes(&draft, list_make1((char *) ((SourceColumn *) lfirst(cell))->name));
+		draft_end(reporter, &draft);
+	}
+}
+
+static void
+run_groups(const void *planned, Source *source, Reporter *reporter)
+{
+	const GroupPlan *plan = planned;
+	GroupAudit audit = group_audit(source, &plan->request);
+	MemoryContext scratch =
+	    AllocSetContextCreate(CurrentMemoryContext, "envyfree comparison", ALLOCSET_DEFAULT_SIZES);
+	List *attributes = NIL;
+	bool lacks_data = false;
+	ListCell *cell;
+
+	if (reporter_count(reporter, audit.people, audit.skipped))
+		reference_check(plan->reference, &audit);
+	if (audit.people == 0)
+		report_no_rows(plan, reporter);
+
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+	foreach (cell, audit.panels)
+	{
+		const Panel *panel = lfirst(cell);
+
+		if (panel->attributes != attributes)
+			lacks_data = !can_compare(&audit, foreach_current_index(cell));
+		attributes = panel->attributes;
+		for (int class_index = 0; class_index < list_length(audit.classes); class_index++)
+		{
+			Comparison comparison = comparison_begin(&audit, panel, class_index);
+
+			report_comparison(plan, &comparison, lacks_data, reporter);
+			MemoryContextReset(scratch);
+		}
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static const char *const keys[] = {"groups",    "prediction",     "label",       "positive",
+                                   "threshold", "above_median",   "multiclass",  "weight",
+                                   "within",    "reference",      "min_size",    "measures",
+                                   "min_ratio", "max_difference", STANDARD_KEYS, NULL};
+
+const ReportSection group_fairness_section = {"group_fairness", keys, plan_groups, run_groups};

@@ -1,0 +1,387 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+
+#include "report/fields.h"
+#include "report/format.h"
+#include "report/wording.h"
+
+#define MAX_NAME_BYTES 400
+
+#define PLURAL(count, one, more) ((count) == 1 ? (one) : (more))
+
+/* Controls would break a line, and direction marks could reorder the words around a name. */
+static bool
+is_hidden(const unsigned char *character)
+{
+	pg_wchar code = GetDatabaseEncoding() == PG_UTF8 ? utf8_to_unicode(character) : *character;
+
+	return code < 0x20 || code == 0x7f || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+void
+write_name(Writer *writer, const char *name)
+{
+	int length = (int) strnlen(name, MAX_NAME_BYTES + 1);
+	int shown = pg_mbcliplen(name, length, MAX_NAME_BYTES);
+	char clean[MAX_NAME_BYTES + 1];
+	int filled = 0;
+
+	CHECK_FOR_INTERRUPTS();
+	for (int at = 0, width; at < shown; at += width)
+	{
+		width = pg_encoding_mblen(GetDatabaseEncoding(), name + at);
+		if (is_hidden((const unsigned char *) name + at))
+			clean[filled++] = ' ';
+		else
+		{
+			memcpy(clean + filled, name + at, width);
+			filled += width;
+		}
+	}
+	clean[filled] = '\0';
+	writer->add_name(&writer->text, length > 0 ? clean : "(empty)");
+	write_text(writer, "%s", shown < length ? "..." : "");
+}
+
+const char *
+status_word(Status status)
+{
+	static const char *const words[] = {[STATUS_NONE] = "No limit",
+	                                    [STATUS_PASS] = "Pass",
+	                                    [STATUS_INCONCLUSIVE] = "Inconclusive",
+	                                    [STATUS_UNKNOWN] = "Unknown",
+	                                    [STATUS_NO_DATA] = "No data",
+	                                    [STATUS_FAIL] = "Fail"};
+
+	return words[status];
+}
+
+const char *
+verdict_word(Status worst)
+{
+	static const char *const words[] = {
+	    [STATUS_NONE] = "Not judged",           [STATUS_PASS] = "Passed",
+	    [STATUS_INCONCLUSIVE] = "Inconclusive", [STATUS_UNKNOWN] = "Inconclusive",
+	    [STATUS_NO_DATA] = "Not enough data",   [STATUS_FAIL] = "Failed"};
+
+	return words[worst];
+}
+
+void
+write_group(Writer *writer, const JsonbValue *group, bool with_keys)
+{
+	if (!field_is_object(group))
+		write_name(writer, field_text(group));
+	for (Members member = field_members(group); field_next(&member);)
+	{
+		write_text(writer, "%s", member.position > 0 ? ", " : "");
+		if (with_keys)
+		{
+			write_name(writer, member.key);
+			write_text(writer, " = ");
+		}
+		if (member.value.type == jbvNull)
+			write_text(writer, "(unknown)");
+		else
+			write_name(writer, field_text(&member.value));
+	}
+}
+
+void
+write_group_keys(Writer *writer, const JsonbValue *group)
+{
+	for (Members member = field_members(group); field_next(&member);)
+	{
+		write_text(writer, "%s", member.position > 0 ? " and " : "");
+		write_name(writer, member.key);
+	}
+}
+
+static void
+write_attributes(Writer *writer, const JsonbValue *attributes, const char *joint)
+{
+	for (int i = 0; i < field_length(attributes); i++)
+	{
+		write_text(writer, "%s", i > 0 ? joint : "");
+		write_name(writer, field_text(field_element(attributes, i)));
+	}
+}
+
+static void
+write_part(Writer *writer, const JsonbValue *subject, const char *key, const char *before)
+{
+	const JsonbValue *part = field_get(subject, key);
+
+	if (part)
+	{
+		write_text(writer, "%s", before);
+		write_group(writer, part, true);
+	}
+}
+
+void
+write_scope(Writer *writer, const JsonbValue *subject)
+{
+	write_part(writer, subject, "stratum", " within ");
+	write_part(writer, subject, "class", " for class ");
+}
+
+void
+write_title(Writer *writer, const Finding *finding)
+{
+	const JsonbValue *subject = finding->subject;
+	const JsonbValue *attributes = field_get(subject, "attributes");
+
+	if (finding->measure.kind == KIND_OTHER)
+	{
+		write_name(writer, finding->measure.name);
+		if (subject && strcmp(finding->subject_text, "{}") != 0)
+		{
+			write_text(writer, " for ");
+			write_group(writer, subject, true);
+		}
+		return;
+	}
+	write_text(writer, "%s%s", finding->measure.title,
+	           finding->measure.unit == UNIT_POINTS ? " gap" : "");
+	if (field_length(attributes) > 0)
+		write_text(writer, finding->measure.kind == KIND_RISK ? " from " : " by ");
+	write_attributes(writer, attributes, " and ");
+	write_part(writer, subject, "group", " among ");
+	write_part(writer, subject, "envier", ": ");
+	write_part(writer, subject, "envied", " towards ");
+	write_scope(writer, subject);
+}
+
+static void
+write_gap_end(Writer *writer, const Finding *finding, const char *end)
+{
+	const JsonbValue *group = field_get(finding->detail, end);
+
+	write_text(writer, "%s for ",
+	           format_value(field_number(finding->detail, psprintf("%s_rate", end)), UNIT_SHARE));
+	write_group(writer, group, false);
+}
+
+static void
+write_gap(Writer *writer, const Finding *finding, const char *value)
+{
+	bool is_ratio = finding->measure.unit == UNIT_RATIO;
+
+	if (!finding->measure.rate)
+		write_text(writer, "The worse of the true and the false positive rates has ");
+	else if (!field_get(finding->detail, "lowest") || !field_get(finding->detail, "highest"))
+		write_text(writer, "The groups' %s has ", finding->measure.rate);
+	else
+	{
+		write_text(writer, "The %s runs from ", finding->measure.rate);
+		write_gap_end(writer, finding, "lowest");
+		write_text(writer, " to ");
+		write_gap_end(writer, finding, "highest");
+		write_text(writer, ", ");
+	}
+	write_text(writer, "a %s of %s.", is_ratio ? "ratio" : "gap", value);
+}
+
+static void
+write_measurement(Writer *writer, const Finding *finding)
+{
+	const FindingNumbers *numbers = &finding->numbers;
+	const char *value = format_against(numbers->value, finding->measure.unit, numbers->allowed);
+	const JsonbValue *attributes = field_get(finding->subject, "attributes");
+	double tolerance = field_number(finding->detail, "tolerance");
+
+	switch (finding->measure.kind)
+	{
+		case KIND_ENVY:
+		case KIND_GROUP_ENVY:
+			write_text(writer,
+			           "In %s of pairs of people, the first would rather have what the second gets",
+			           value);
+			if (tolerance > 0)
+				write_text(writer, ", by more than %s", format_limit(tolerance, UNIT_PLAIN));
+			write_text(writer, ".");
+			break;
+		case KIND_RISK:
+			write_text(writer, "For %s of people, a change of ", value);
+			if (field_length(attributes) == 0)
+				write_text(writer, "sensitive attributes");
+			write_attributes(writer, attributes, " or ");
+			write_text(writer, " alone changes the decision.");
+			break;
+		case KIND_GAP:
+			write_gap(writer, finding, value);
+			break;
+		default:
+			write_text(writer, "The value is %s.", value);
+	}
+}
+
+void
+write_meaning(Writer *writer, const Finding *finding)
+{
+	const JsonbValue *note = field_get(finding->detail, "note");
+
+	if (finding->status == STATUS_NO_DATA)
+		write_text(writer, "There is too little data to judge.");
+	else if (isnan(finding->numbers.value))
+		write_text(writer, "This could not be measured.");
+	else
+		write_measurement(writer, finding);
+	if (note)
+	{
+		write_text(writer, " Note: ");
+		write_name(writer, field_text(note));
+		write_text(writer, ".");
+	}
+}
+
+void
+write_limit(Writer *writer, const Finding *finding)
+{
+	Range allowed = finding->numbers.allowed;
+	Unit unit = finding->measure.unit;
+
+	if (isnan(allowed.low) && isnan(allowed.high))
+		write_text(writer, "No limit is set.");
+	else if (isnan(allowed.high))
+		write_text(writer, "It must be at least %s.", format_limit(allowed.low, unit));
+	else if (isnan(allowed.low))
+		write_text(writer, allowed.high == 0 ? "It must be %s." : "It must be at most %s.",
+		           format_limit(allowed.high, unit));
+	else
+		write_text(writer, "It must be from %s to %s.", format_limit(allowed.low, unit),
+		           format_limit(allowed.high, unit));
+}
+
+char *
+interval_words(const Finding *finding)
+{
+	const FindingNumbers *numbers = &finding->numbers;
+	double confidence = field_number(finding->detail, "confidence");
+
+	if (isnan(numbers->interval.low) || isnan(numbers->interval.high))
+		return NULL;
+	return psprintf(
+	    "%s interval %s to %s",
+	    confidence > 0 && confidence < 1 ? format_limit(confidence, UNIT_SHARE) : "confidence",
+	    format_against(numbers->interval.low, finding->measure.unit, numbers->allowed),
+	    format_against(numbers->interval.high, finding->measure.unit, numbers->allowed));
+}
+
+void
+write_verdict(Writer *writer, const Run *run)
+{
+	static const char *const phrases[][2] = {
+	    [STATUS_PASS] = {"is within its limit", "are within their limits"},
+	    [STATUS_INCONCLUSIVE] = {"cannot be decided on this data",
+	                             "cannot be decided on this data"},
+	    [STATUS_UNKNOWN] = {"has an unknown status", "have an unknown status"},
+	    [STATUS_NO_DATA] = {"has too little data", "have too little data"},
+	    [STATUS_FAIL] = {"is outside its limit", "are outside their limits"}};
+	int checks = run_checks(run);
+
+	if (checks == 0)
+		write_text(writer, "No limits are set, so this report measures without judging.");
+	for (int status = run->worst; status > STATUS_NONE; status--)
+	{
+		int count = run->counts[status];
+
+		if (count == 0)
+			continue;
+		if (count == checks)
+			write_text(writer, "%s",
+			           PLURAL(checks, "The one check",
+			                  checks == 2 ? "Both checks"
+			                              : psprintf("All %s checks", format_count(checks))));
+		else if (status == (int) run->worst)
+			write_text(writer, "%s of %s checks", format_count(count), format_count(checks));
+		else
+			write_text(writer, " %s", format_count(count));
+		write_text(writer, " %s.", phrases[status][count > 1]);
+	}
+}
+
+void
+write_run(Writer *writer, const Report *report)
+{
+	write_text(writer, "Run on %s", format_time(report_last_run(report)->run_at));
+	if (report->people >= 0)
+		write_text(writer, ", over %s %s", format_count(report->people),
+		           PLURAL(report->people, "person", "people"));
+	write_text(writer, ".");
+	if (report->skipped > 0)
+		write_text(writer, " %s %s skipped for missing values.", format_count(report->skipped),
+		           PLURAL(report->skipped, "row was", "rows were"));
+}
+
+void
+write_record(Writer *writer, const Report *report)
+{
+	static const char *const phrases[] = {
+	    [STATUS_NONE] = "had no limits",          [STATUS_PASS] = "passed",
+	    [STATUS_INCONCLUSIVE] = "inconclusive",   [STATUS_UNKNOWN] = "of unknown status",
+	    [STATUS_NO_DATA] = "had too little data", [STATUS_FAIL] = "failed"};
+	int counts[STATUS_COUNT] = {0};
+	const char *joint = ":";
+	const Run *streak = NULL;
+	ListCell *cell;
+
+	foreach (cell, report->runs)
+	{
+		const Run *run = lfirst(cell);
+
+		counts[run->worst]++;
+		if (!streak || streak->worst != run->worst)
+			streak = run;
+	}
+	write_text(writer, "%s runs since %s", format_count(list_length(report->runs)),
+	           format_date(((Run *) linitial(report->runs))->run_at));
+	for (int status = STATUS_FAIL; status >= STATUS_NONE; status--)
+		if (counts[status] > 0)
+		{
+			write_text(writer, "%s %s %s", joint, format_count(counts[status]), phrases[status]);
+			joint = ",";
+		}
+	write_text(writer, ".");
+	if (streak && streak != linitial(report->runs))
+		write_text(writer, " The verdict last changed on %s.", format_date(streak->run_at));
+}
+
+Status
+worst_of_reports(List *reports)
+{
+	Status worst = STATUS_NONE;
+	ListCell *cell;
+
+	foreach (cell, reports)
+		worst = Max(worst, report_last_run(lfirst(cell))->worst);
+	return worst;
+}
+
+void
+write_overview(Writer *writer, List *reports)
+{
+	Status worst = worst_of_reports(reports);
+	int count = 0;
+	ListCell *cell;
+
+	foreach (cell, reports)
+		count += report_last_run(lfirst(cell))->worst == worst;
+	write_text(writer, "That is the latest verdict of %s of %s reports.", format_count(count),
+	           format_count(list_length(reports)));
+}
+
+void
+write_report_name(Writer *writer, const Report *report)
+{
+	if (report->name[0] == '\0')
+		write_text(writer, "Unnamed report");
+	else
+		write_name(writer, report->name);
+}
