@@ -246,6 +246,16 @@ outcome_vector_combine(PG_FUNCTION_ARGS)
 	return state_combine(fcinfo, &vector_kind, merge);
 }
 
+/* Like other aggregates over nothing but NULLs, it then gives NULL. */
+static bool
+is_empty(const VectorState *state)
+{
+	for (int i = 0; i < state->outcomes; i++)
+		if (!isnan(state->values[i]) || !isnan(state->missing))
+			return false;
+	return true;
+}
+
 PG_FUNCTION_INFO_V1(outcome_vector_final);
 Datum
 outcome_vector_final(PG_FUNCTION_ARGS)
@@ -253,7 +263,7 @@ outcome_vector_final(PG_FUNCTION_ARGS)
 	const VectorState *state = state_read(fcinfo, 0, &vector_kind);
 
 	notice_skipped_in_groups(fcinfo, state->skipped);
-	if (state->outcomes == 0)
+	if (is_empty(state))
 		PG_RETURN_NULL();
 
 	ArrayType *array = vector_to_array(state->values, (int) state->outcomes);
