@@ -12,7 +12,7 @@ SHLIB_EXPORTS = exports.txt
 # A file per feature, joined in the order of their numbers.
 SQL_PARTS = $(sort $(wildcard sql/[0-9]*.sql))
 DATA_built = sql/envyfree--$(EXTVERSION).sql
-DATA = $(wildcard sql/envyfree--*--*.sql)
+DATA = $(wildcard sql/updates/*.sql)
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --load-extension=envyfree --encoding=UTF8 --no-locale
@@ -51,7 +51,7 @@ exports.txt: $(OBJS)
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-citus test-upgrade sanitize fuzz lint bench dist deb
 
 demo:
 	@scripts/install-packages build
@@ -60,6 +60,31 @@ demo:
 test:
 	@scripts/install-packages build test
 	@scripts/with-cluster test/run
+
+test-citus:
+	@scripts/install-packages build test
+	@scripts/with-cluster test/run test/citus/test_citus.py
+
+# The first command installs the extension into the newer server.
+test-upgrade:
+	@scripts/install-packages build test
+	@NEWER_BINDIR=$$(scripts/with-postgres 18 scripts/with-cluster pg_config --bindir) \
+		scripts/with-cluster test/run test/upgrade/test_pg_upgrade.py
+
+sanitize:
+	@scripts/install-packages build test
+	@scripts/sanitize
+
+fuzz:
+	@scripts/install-packages build fuzz
+	@test/fuzz/run
+
+dist:
+	@scripts/make-dist $(EXTVERSION)
+
+deb:
+	@scripts/install-packages build deb
+	@scripts/make-deb $(EXTVERSION)
 
 lint:
 	@scripts/install-packages build lint

@@ -1,60 +1,29 @@
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 
 #include "base/work.h"
 #include "envy/group_index.h"
 #include "pg/compat.h"
+#include "pg/dictionary.h"
 
 /* A key has, for each column, NULL_MARK or else VALUE_MARK, the value and a zero. */
 #define VALUE_MARK 'a'
 #define NULL_MARK 'z'
 
-typedef struct GroupKey
-{
-	char *bytes;
-	int length;
-} GroupKey;
-
 typedef struct KeyedGroup
 {
 	EnvyGroup group;
-	GroupKey key;
+	char *key;
+	int key_length;
 } KeyedGroup;
-
-typedef struct GroupSlot
-{
-	GroupKey key;
-	KeyedGroup *group;
-	char status;
-} GroupSlot;
-
-static inline int
-compare_keys(GroupKey a, GroupKey b)
-{
-	int order = memcmp(a.bytes, b.bytes, Min(a.length, b.length));
-
-	return order != 0 ? order : a.length - b.length;
-}
-
-#define SH_PREFIX group_slots
-#define SH_ELEMENT_TYPE GroupSlot
-#define SH_KEY_TYPE GroupKey
-#define SH_KEY key
-#define SH_HASH_KEY(table, key) hash_bytes((const unsigned char *) (key).bytes, (key).length)
-#define SH_EQUAL(table, a, b) (compare_keys(a, b) == 0)
-#define SH_SCOPE static inline
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
 
 struct GroupIndex
 {
 	MemoryContext memory;
 	int columns;
-	group_slots_hash *slots;
+	Dictionary keys;
 	List *groups;
 	StringInfoData key;
 };
@@ -66,13 +35,14 @@ group_index_new(List *columns)
 
 	index->memory = CurrentMemoryContext;
 	index->columns = list_length(columns);
-	index->slots = group_slots_create(CurrentMemoryContext, 64, NULL);
+	index->keys = dictionary_new();
 	initStringInfo(&index->key);
 	return index;
 }
 
-static KeyedGroup *
-new_group(GroupIndex *index, GroupKey key)
+/* For the key that the dictionary has just met. */
+static void
+add_group(GroupIndex *index)
 {
 	if (list_length(index->groups) == MAX_ENVY_GROUPS)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -81,9 +51,10 @@ new_group(GroupIndex *index, GroupKey key)
 
 	MemoryContext caller = MemoryContextSwitchTo(index->memory);
 	KeyedGroup *keyed = palloc0(sizeof(KeyedGroup));
-	char *next = memcpy(work_alloc(key.length, 1), key.bytes, key.length);
+	char *next = llast(index->keys.words);
 
-	keyed->key = (GroupKey){next, key.length};
+	keyed->key = next;
+	keyed->key_length = index->key.len;
 	keyed->group.number = list_length(index->groups);
 	keyed->group.values = WORK_ALLOC(char *, index->columns);
 	for (int i = 0; i < index->columns; i++)
@@ -94,7 +65,6 @@ new_group(GroupIndex *index, GroupKey key)
 		}
 	index->groups = lappend(index->groups, keyed);
 	MemoryContextSwitchTo(caller);
-	return keyed;
 }
 
 int
@@ -113,23 +83,22 @@ group_index_add(GroupIndex *index, const Datum *values, const bool *nulls)
 		appendStringInfoCharMacro(&index->key, '\0');
 	}
 
-	GroupKey key = {index->key.data, index->key.len};
-	bool found;
-	GroupSlot *slot = group_slots_insert(index->slots, key, &found);
+	int number = dictionary_add(&index->keys, index->key.data, index->key.len);
 
-	if (!found)
-	{
-		slot->group = new_group(index, key);
-		slot->key = slot->group->key;
-	}
-	slot->group->group.people++;
-	return slot->group->group.number;
+	if (number == list_length(index->groups))
+		add_group(index);
+	((EnvyGroup *) list_nth(index->groups, number))->people++;
+	return number;
 }
 
 static int
 compare_groups(const ListCell *a, const ListCell *b)
 {
-	return compare_keys(((KeyedGroup *) lfirst(a))->key, ((KeyedGroup *) lfirst(b))->key);
+	const KeyedGroup *first = lfirst(a);
+	const KeyedGroup *second = lfirst(b);
+
+	/* No key is the start of another. */
+	return memcmp(first->key, second->key, Min(first->key_length, second->key_length));
 }
 
 List *
