@@ -102,7 +102,7 @@ envy_lotteries_step(PG_FUNCTION_ARGS)
 	if (!state)
 		state = state_new(&lottery_summary, sizeof(LotterySummary));
 	if (!summary_accept_row(&state->head, fcinfo))
-		PG_RETURN_POINTER(state);
+		return state_result(fcinfo, state);
 	read_utility(&utility, PG_GETARG_DATUM(1), (int) state->head.outcomes);
 
 	double own = read_lottery(&lottery, PG_GETARG_DATUM(2), &utility);
@@ -114,7 +114,7 @@ envy_lotteries_step(PG_FUNCTION_ARGS)
 	lottery_table_add(&state->table, lottery.values, 1);
 	person_fill(person_at(state, people), utility.values, own, utility.magnitude, utility.length);
 	check_comparisons(++state->head.people, state->table.count);
-	PG_RETURN_POINTER(state);
+	return state_result(fcinfo, state);
 }
 
 static void *

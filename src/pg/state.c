@@ -1,7 +1,9 @@
 #include "postgres.h"
 
 #include "nodes/execnodes.h"
+#include "port/pg_bitutils.h"
 #include "utils/builtins.h"
+#include "utils/expandeddatum.h"
 #include "utils/memutils.h"
 
 #include "pg/settings.h"
@@ -11,6 +13,21 @@
 
 /* Leaves room for the tuple that carries a state between processes. */
 #define MAX_STATE_BYTES (MaxAllocSize - 1024 * 1024)
+
+/*
+ * The executor copies a state whenever it moves. A large one therefore gets a memory context of
+ * its own and is handed over as an expanded datum, which grows without being copied.
+ */
+#define LARGE_STATE_BYTES (256 * 1024)
+#define LARGE_STATE_STEP (32 * 1024)
+
+typedef struct LargeState
+{
+	ExpandedObjectHeader header;
+	StateHeader *flat;
+} LargeState;
+
+static const char large_context_name[] = "envyfree state";
 
 static const StateKind *kinds[MAX_STATE_KINDS];
 static int kind_count;
@@ -44,23 +61,86 @@ state_new(const StateKind *kind, size_t size)
 	return state;
 }
 
+static bool
+is_large(void *state)
+{
+	return VARSIZE(state) >= LARGE_STATE_BYTES &&
+	       GetMemoryChunkContext(state)->name == large_context_name;
+}
+
+/* Pages beyond VARSIZE are never touched, so doubling costs only addresses. */
+static size_t
+large_capacity(size_t size)
+{
+	return pg_nextpower2_64(size);
+}
+
 void *
 state_reserve(void *state, size_t size)
 {
 	size_t old_size = VARSIZE(state);
+	char *grown = state;
 
 	if (likely(size <= old_size))
 		return state;
 	check_size(size);
+	size = Max(size, Min(2 * old_size, old_size + LARGE_STATE_STEP));
+	if (size < LARGE_STATE_BYTES)
+		grown = memcpy(palloc(size), state, old_size);
+	else if (!is_large(state))
+	{
+		MemoryContext memory = AllocSetContextCreateInternal(
+		    CurrentMemoryContext, large_context_name, ALLOCSET_SMALL_SIZES);
 
-	size_t most = (size_t) Min(max_memory_bytes(), MAX_STATE_BYTES);
-	size_t new_size = Max(size, Min(2 * old_size, most));
-	char *grown = palloc(new_size);
-
-	memcpy(grown, state, old_size);
-	memset(grown + old_size, 0, new_size - old_size);
-	SET_VARSIZE(grown, new_size);
+		grown = memcpy(MemoryContextAllocHuge(memory, large_capacity(size)), state, old_size);
+	}
+	else if (size > large_capacity(old_size))
+		grown = repalloc_huge(state, large_capacity(size));
+	memset(grown + old_size, 0, size - old_size);
+	SET_VARSIZE(grown, size);
 	return grown;
+}
+
+static Size
+flat_size(ExpandedObjectHeader *large)
+{
+	return VARSIZE(((LargeState *) large)->flat);
+}
+
+static void
+flatten(ExpandedObjectHeader *large, void *result, Size size)
+{
+	memcpy(result, ((LargeState *) large)->flat, size);
+}
+
+static inline LargeState *
+large_argument(FunctionCallInfo fcinfo, int position)
+{
+	if (PG_ARGISNULL(position) || !VARATT_IS_EXTERNAL_EXPANDED(PG_GETARG_POINTER(position)))
+		return NULL;
+	return (LargeState *) DatumGetEOHP(PG_GETARG_DATUM(position));
+}
+
+Datum
+state_result(FunctionCallInfo fcinfo, void *state)
+{
+	static const ExpandedObjectMethods methods = {flat_size, flatten};
+	MemoryContext aggregate_memory;
+
+	if (!is_large(state) || !AggCheckCallContext(fcinfo, &aggregate_memory))
+		return PointerGetDatum(state);
+
+	MemoryContext memory = GetMemoryChunkContext(state);
+	LargeState *large = large_argument(fcinfo, 0);
+
+	if (!large || large->header.eoh_context != memory)
+	{
+		large = MemoryContextAlloc(memory, sizeof(LargeState));
+		EOH_init_header(&large->header, &methods, memory);
+		MemoryContextSetParent(memory, aggregate_memory);
+	}
+	large->flat = state;
+	return EOHPGetRWDatum(&large->header);
 }
 
 static inline StateHeader *
@@ -78,7 +158,10 @@ state_read(FunctionCallInfo fcinfo, int position, const StateKind *kind)
 {
 	if (PG_ARGISNULL(position))
 		return NULL;
-	return checked((StateHeader *) PG_DETOAST_DATUM(PG_GETARG_DATUM(position)), kind);
+
+	LargeState *large = large_argument(fcinfo, position);
+
+	return checked(large ? large->flat : (StateHeader *) PG_GETARG_VARLENA_P(position), kind);
 }
 
 void *
@@ -88,8 +171,11 @@ state_for_update(FunctionCallInfo fcinfo, const StateKind *kind)
 		return NULL;
 
 	struct varlena *state = (struct varlena *) PG_GETARG_POINTER(0);
+	bool in_aggregate = AggCheckCallContext(fcinfo, NULL);
 
-	if (unlikely(VARATT_IS_EXTENDED(state) || !AggCheckCallContext(fcinfo, NULL)))
+	if (VARATT_IS_EXTERNAL_EXPANDED_RW(state) && in_aggregate)
+		return checked(large_argument(fcinfo, 0)->flat, kind);
+	if (unlikely(VARATT_IS_EXTENDED(state) || !in_aggregate))
 		state = pg_detoast_datum_copy(state);
 	return checked((StateHeader *) state, kind);
 }
@@ -101,11 +187,11 @@ state_combine(FunctionCallInfo fcinfo, const StateKind *kind,
 	void *state = state_for_update(fcinfo, kind);
 	const void *other = state_read(fcinfo, 1, kind);
 
-	if (state && other)
-		PG_RETURN_POINTER(merge(state, other));
-	if (!state && !other)
+	if (state)
+		return state_result(fcinfo, other ? merge(state, other) : state);
+	if (!other)
 		PG_RETURN_NULL();
-	PG_RETURN_POINTER(state ? state : other);
+	PG_RETURN_POINTER(other);
 }
 
 int64

@@ -39,11 +39,14 @@ typedef struct StateKind
 	}
 extern void state_register(const StateKind *kind);
 
-/* A zeroed state. Like state_reserve(), it uses the current context: the executor copies it. */
+/* A zeroed state. It is in the current context: the executor copies it. */
 extern void *state_new(const StateKind *kind, size_t size);
 
-/* The state itself if it has `size` bytes, else a copy with room to spare. */
+/* The state itself if it has `size` bytes, else one grown with zeroes, which may have moved. */
 extern void *state_reserve(void *state, size_t size);
+
+/* What a transition function returns, on every path, if it uses state_reserve(). */
+extern Datum state_result(FunctionCallInfo fcinfo, void *state);
 
 /* The argument's state, not to be changed; NULL for NULL. */
 extern const void *state_read(FunctionCallInfo fcinfo, int position, const StateKind *kind);
