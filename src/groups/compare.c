@@ -12,7 +12,7 @@ const char *const measure_names[] = {"demographic_parity",
                                      "accuracy_parity",
                                      NULL};
 
-static const Metric measured[] = {
+const Metric measured_metrics[] = {
     [MEASURE_DEMOGRAPHIC_PARITY] = METRIC_SELECTION_RATE,
     [MEASURE_EQUAL_OPPORTUNITY] = METRIC_TPR,
     [MEASURE_PREDICTIVE_EQUALITY] = METRIC_FPR,
@@ -120,7 +120,7 @@ comparison_gap(const Comparison *comparison, Measure measure, const char **note)
 		gap = gap_worse(&true_positives, &false_positives);
 	}
 	else
-		gap = metric_gap(comparison, measured[measure], 1, note);
+		gap = metric_gap(comparison, measured_metrics[measure], 1, note);
 
 	if (isnan(gap.difference))
 		add_note(note, "fewer than two groups to compare");

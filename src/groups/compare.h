@@ -19,6 +19,9 @@ typedef enum Measure
 /* Ends with NULL. */
 extern const char *const measure_names[];
 
+/* What each measure compares, except equalized odds, which compares two. */
+extern const Metric measured_metrics[];
+
 /* One class of one panel. */
 typedef struct Comparison
 {

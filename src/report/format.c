@@ -34,7 +34,7 @@ format_digits(double value, Unit unit, int extra)
 
 	/* A few people in a million must not read as nobody. */
 	if (size > 0)
-		decimals = Max(decimals, (int) -floor(log10(size)));
+		decimals = Max(decimals, 1 - (int) floor(log10(size)));
 	return psprintf("%.*f%s", decimals, shown, units[unit].suffix);
 }
 

@@ -29,6 +29,13 @@ axis_position(double value, Range axis)
 	return fmin(100, fmax(0, (value - axis.low) / (axis.high - axis.low) * 100));
 }
 
+/* Keeps a label at this position from running over the chart's edge. */
+static inline const char *
+label_anchor(double position)
+{
+	return position < 15 ? "start" : position > 85 ? "end" : "middle";
+}
+
 /* Widens `range` to hold each number of a finding. Start from {NAN, NAN}. */
 extern void axis_include(Range *range, const FindingNumbers *numbers);
 

@@ -47,14 +47,10 @@ draw_gauge(Writer *page, const Finding *finding)
 	if (!isnan(limit))
 		write_text(
 		    page, "<text class=\"strong\" x=\"%.2f%%\" y=\"40\" text-anchor=\"%s\">limit %s</text>",
-		    at,
-		    at < 12   ? "start"
-		    : at > 88 ? "end"
-		              : "middle",
-		    format_limit(limit, unit));
-	if (at > (unit == UNIT_POINTS ? 36 : 18))
+		    at, label_anchor(at), format_limit(limit, unit));
+	if (at > (unit == UNIT_POINTS ? 48 : 30))
 		write_text(page, "<text y=\"40\">%s</text>", format_limit(axis.low, unit));
-	if (at < (unit == UNIT_RATIO ? 86 : unit == UNIT_POINTS ? 62 : 75))
+	if (at < (unit == UNIT_RATIO ? 84 : unit == UNIT_POINTS ? 60 : 72))
 		write_text(page, "<text x=\"100%%\" y=\"40\" text-anchor=\"end\">%s</text>",
 		           format_limit(axis.high, unit));
 	write_text(page, "</svg>");
@@ -70,7 +66,8 @@ write_finding(Writer *page, const Finding *finding)
 	html_badge(page, finding->status);
 	write_text(page, "</div><div><h3>");
 	write_title(page, finding);
-	write_text(page, "</h3><p>");
+	write_text(page, "</h3><p class=\"aside\">%s</p><p class=\"meaning\">",
+	           finding->measure.question);
 	write_meaning(page, finding);
 	write_text(page, "</p></div><div>");
 	if (!isnan(numbers->value))

@@ -17,7 +17,7 @@ typedef struct HeatGroup
 {
 	const JsonbValue *group;
 	const char *key;
-	double highest; /* of its rates, as envier or envied */
+	double highest; /* of its rates as the envier */
 	int place;      /* among those shown, or -1 */
 } HeatGroup;
 
@@ -53,10 +53,7 @@ find_group(HeatMap *map, const Finding *finding, const char *role)
 		map->groups = lappend(map->groups, added);
 	}
 
-	HeatGroup *group = list_nth(map->groups, position);
-
-	group->highest = fmax(group->highest, finding->numbers.value);
-	return group;
+	return list_nth(map->groups, position);
 }
 
 static List *
@@ -89,6 +86,7 @@ gather_maps(const Report *report)
 		cell->finding = finding;
 		cell->envier = find_group(map, finding, "envier");
 		cell->envied = find_group(map, finding, "envied");
+		cell->envier->highest = fmax(cell->envier->highest, finding->numbers.value);
 		cell->position = list_length(map->cells);
 		map->cells = lappend(map->cells, cell);
 		map->highest = fmax(map->highest, finding->numbers.value);
@@ -183,7 +181,8 @@ write_legend(Writer *page, double highest)
 static void
 write_worst_pairs(Writer *page, List *cells)
 {
-	write_text(page, "<ol class=\"pairs\">");
+	write_text(page,
+	           "<p class=\"caption\">The most envious pairs of groups</p><ol class=\"pairs\">");
 	for (int i = 0; i < Min(list_length(cells), LISTED_PAIRS); i++)
 	{
 		const HeatCell *cell = list_nth(cells, i);
@@ -193,7 +192,8 @@ write_worst_pairs(Writer *page, List *cells)
 		write_group(page, cell->envier->group, false);
 		write_text(page, " towards ");
 		write_group(page, cell->envied->group, false);
-		write_text(page, " <span class=\"aside\">%s</span></li>", interval ? interval : "");
+		write_text(page, " <span class=\"aside\">(%s)</span></li>",
+		           interval ? interval : "no interval");
 	}
 	write_text(page, "</ol>");
 }
@@ -206,16 +206,17 @@ write_map(Writer *page, HeatMap *map)
 	int row_height = count <= MAX_GROUPS_WITH_FIGURES ? 44 : count <= 24 ? 22 : 14;
 	ListCell *item;
 
-	list_sort(map->groups, compare_most_envy);
+	list_sort(map->groups, count <= MAX_GROUPS_WITH_FIGURES ? compare_names : compare_most_envy);
 	map->groups = list_truncate(map->groups, count);
-	list_sort(map->groups, compare_names);
 	list_sort(map->cells, compare_cells);
 
 	write_text(page, "<figure><figcaption>By ");
 	write_group_keys(page, ((HeatGroup *) linitial(map->groups))->group);
 	if (total > count)
-		write_text(page, ": the %d of %s groups with the highest rates", count,
-		           format_count(total));
+		write_text(page, ": the %d most envious of %s groups", count, format_count(total));
+	if (count > MAX_GROUPS_WITH_FIGURES)
+		write_text(page, " <span class=\"aside\">Most envious first. Columns are numbered like the "
+		                 "rows.</span>");
 	write_text(page, "</figcaption><div class=\"heat rows%d\"><div></div>", row_height);
 	write_column_heads(page, map->groups);
 	write_text(page, "<div class=\"names\">");

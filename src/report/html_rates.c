@@ -11,6 +11,7 @@
 static const char *const columns[] = {"selection_rate", "impact_ratio", "tpr", "fpr",
                                       "precision",      "accuracy"};
 #define FIRST_ERROR_RATE 2
+#define MAX_ROOMY_ROWS 16
 #define COLUMNS ((int) lengthof(columns))
 
 typedef struct RateRow
@@ -138,7 +139,9 @@ write_table(Writer *page, List *rows, int first, int end, double min_ratio)
 		for (int column = FIRST_ERROR_RATE; column < COLUMNS; column++)
 			shown_columns = row->cells[column] ? COLUMNS : shown_columns;
 	}
-	write_text(page, "<table><caption>By ");
+	write_text(page, "<table class=\"%s%s\"><caption>By ",
+	           shown_columns == COLUMNS ? "full" : "brief",
+	           end - first > MAX_ROOMY_ROWS ? " dense" : "");
 	write_group_keys(page, field_get(subject, "group"));
 	write_scope(page, subject);
 	write_text(page, "</caption><thead><tr><th>Group<th>People<th>Selected<th class=\"chart\">"

@@ -126,9 +126,10 @@ draw_series(Writer *page, Series *series, const Finding *latest)
 	    format_against(latest->numbers.value, unit, latest->numbers.allowed),
 	    format_limit(series->values.high, unit), format_limit(series->values.low, unit));
 	draw_band(page, series);
+	draw_line(page, series, LINE_VALUE, "course");
 	draw_line(page, series, LINE_MIN_ALLOWED, "limit");
 	draw_line(page, series, LINE_MAX_ALLOWED, "limit");
-	draw_line(page, series, LINE_VALUE, "course");
+
 	write_text(page, "<path class=\"marks\" d=\"");
 	for (int i = marked; i < series->end; i++)
 		if (!isnan(point(series, i)->value))

@@ -26,11 +26,11 @@ typedef struct MeasureInfo
 	MeasureKind kind;
 	Unit unit;
 	const char *title;
-	const char *rate; /* what a gap compares; NULL for equalized odds, which compares two */
+	const char *question; /* that it answers; may be empty */
 	int order;
 } MeasureInfo;
 
-/* An unknown name gives KIND_OTHER, with no title. */
+/* An unknown name gives KIND_OTHER, with an empty title. */
 extern MeasureInfo measure_info(const char *name);
 
 #endif

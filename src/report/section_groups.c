@@ -100,6 +100,29 @@ begin_gap(const GroupPlan *plan, const Reporter *reporter, Measure measure, bool
 	return draft;
 }
 
+/* Names the two groups behind a gap: for equalized odds, those of its worse half. */
+static void
+add_extremes(Draft *draft, const Comparison *comparison, Measure measure, bool as_ratio)
+{
+	const char *note;
+
+	if (measure == MEASURE_EQUALIZED_ODDS)
+	{
+		Gap half = comparison_gap(comparison, MEASURE_EQUAL_OPPORTUNITY, &note);
+		bool is_worse = (as_ratio ? half.ratio : half.difference) == draft->numbers.value;
+
+		measure = is_worse ? MEASURE_EQUAL_OPPORTUNITY : MEASURE_PREDICTIVE_EQUALITY;
+	}
+
+	Gap gap = comparison_gap(comparison, measure, &note);
+
+	json_add_text(&draft->detail, "metric", metric_name(measured_metrics[measure]));
+	json_add_jsonb(&draft->detail, "lowest", comparison->panel->groups[gap.lowest].subject);
+	json_add_jsonb(&draft->detail, "highest", comparison->panel->groups[gap.highest].subject);
+	json_add_number(&draft->detail, "lowest_rate", gap.lowest_rate);
+	json_add_number(&draft->detail, "highest_rate", gap.highest_rate);
+}
+
 static void
 report_gap(const GroupPlan *plan, const Comparison *comparison, Measure measure, bool as_ratio,
            bool lacks_data, Reporter *reporter)
@@ -122,12 +145,7 @@ report_gap(const GroupPlan *plan, const Comparison *comparison, Measure measure,
 	json_add_number(&draft.detail, as_ratio ? "difference" : "ratio",
 	                as_ratio ? gap.difference : gap.ratio);
 	if (gap.lowest != NO_GROUP)
-	{
-		json_add_jsonb(&draft.detail, "lowest", panel->groups[gap.lowest].subject);
-		json_add_jsonb(&draft.detail, "highest", panel->groups[gap.highest].subject);
-		json_add_number(&draft.detail, "lowest_rate", gap.lowest_rate);
-		json_add_number(&draft.detail, "highest_rate", gap.highest_rate);
-	}
+		add_extremes(&draft, comparison, measure, as_ratio);
 	draft_end(reporter, &draft);
 }
 

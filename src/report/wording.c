@@ -79,7 +79,7 @@ write_group(Writer *writer, const JsonbValue *group, bool with_keys)
 		write_name(writer, field_text(group));
 	for (Members member = field_members(group); field_next(&member);)
 	{
-		write_text(writer, "%s", member.position > 0 ? ", " : "");
+		write_text(writer, "%s", member.position == 0 ? "" : with_keys ? ", " : " / ");
 		if (with_keys)
 		{
 			write_name(writer, member.key);
@@ -172,14 +172,14 @@ static void
 write_gap(Writer *writer, const Finding *finding, const char *value)
 {
 	bool is_ratio = finding->measure.unit == UNIT_RATIO;
+	MeasureInfo rate = measure_info(field_text(field_get(finding->detail, "metric")));
 
-	if (!finding->measure.rate)
-		write_text(writer, "The worse of the true and the false positive rates has ");
-	else if (!field_get(finding->detail, "lowest") || !field_get(finding->detail, "highest"))
-		write_text(writer, "The groups' %s has ", finding->measure.rate);
+	if (rate.kind != KIND_GROUP_RATE || !field_get(finding->detail, "lowest") ||
+	    !field_get(finding->detail, "highest"))
+		write_text(writer, "The lowest and the highest group have ");
 	else
 	{
-		write_text(writer, "The %s runs from ", finding->measure.rate);
+		write_text(writer, "The %c%s runs from ", pg_ascii_tolower(rate.title[0]), rate.title + 1);
 		write_gap_end(writer, finding, "lowest");
 		write_text(writer, " to ");
 		write_gap_end(writer, finding, "highest");
@@ -250,12 +250,11 @@ write_limit(Writer *writer, const Finding *finding)
 	if (isnan(allowed.low) && isnan(allowed.high))
 		write_text(writer, "No limit is set.");
 	else if (isnan(allowed.high))
-		write_text(writer, "It must be at least %s.", format_limit(allowed.low, unit));
+		write_text(writer, "The lowest allowed is %s.", format_limit(allowed.low, unit));
 	else if (isnan(allowed.low))
-		write_text(writer, allowed.high == 0 ? "It must be %s." : "It must be at most %s.",
-		           format_limit(allowed.high, unit));
+		write_text(writer, "The most allowed is %s.", format_limit(allowed.high, unit));
 	else
-		write_text(writer, "It must be from %s to %s.", format_limit(allowed.low, unit),
+		write_text(writer, "The range allowed is %s to %s.", format_limit(allowed.low, unit),
 		           format_limit(allowed.high, unit));
 }
 
@@ -267,10 +266,15 @@ interval_words(const Finding *finding)
 
 	if (isnan(numbers->interval.low) || isnan(numbers->interval.high))
 		return NULL;
+
+	const char *low =
+	    format_against(numbers->interval.low, finding->measure.unit, numbers->allowed);
+
+	/* Without the first end's word: "1.5 to 4.0 points". */
 	return psprintf(
-	    "%s interval %s to %s",
+	    "%s interval %.*s to %s",
 	    confidence > 0 && confidence < 1 ? format_limit(confidence, UNIT_SHARE) : "confidence",
-	    format_against(numbers->interval.low, finding->measure.unit, numbers->allowed),
+	    (int) strcspn(low, " "), low,
 	    format_against(numbers->interval.high, finding->measure.unit, numbers->allowed));
 }
 

@@ -22,7 +22,7 @@ extern void write_name(Writer *writer, const char *name);
 extern const char *status_word(Status status);
 extern const char *verdict_word(Status worst);
 
-/* A group's "Asian, female", or with keys "race = Asian, sex = female". */
+/* A group's "Asian / female", or with keys "race = Asian, sex = female". */
 extern void write_group(Writer *writer, const JsonbValue *group, bool with_keys);
 
 /* A group's "race and sex". */
