@@ -51,7 +51,7 @@ exports.txt: $(OBJS)
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
-.PHONY: demo test test-citus test-upgrade sanitize fuzz lint bench dist deb
+.PHONY: demo test test-citus test-upgrade test-packages sanitize fuzz lint bench dist deb
 
 demo:
 	@scripts/install-packages build
@@ -63,13 +63,16 @@ test:
 
 test-citus:
 	@scripts/install-packages build test
-	@scripts/with-cluster test/run test/citus/test_citus.py
+	@scripts/with-cluster test/run test/integration/test_citus.py
 
 # The first command installs the extension into the newer server.
 test-upgrade:
 	@scripts/install-packages build test
 	@NEWER_BINDIR=$$(scripts/with-postgres 18 scripts/with-cluster pg_config --bindir) \
-		scripts/with-cluster test/run test/upgrade/test_pg_upgrade.py
+		scripts/with-cluster test/run test/integration/test_storage.py
+
+test-packages: dist deb
+	@scripts/with-cluster test/packages $(EXTVERSION)
 
 sanitize:
 	@scripts/install-packages build test

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import socket
 import subprocess
 from pathlib import Path
 
@@ -61,13 +62,17 @@ def db(new_database):
     session.connection.close()
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def start_server():
     """Starts further servers in the sandbox; returns a session on each one's `postgres` database."""
     started = []
 
-    def start(*settings, name=None):
+    def start(*settings, name=None, loopback=False):
         port = 5432 + next(numbers)
+        if loopback:
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                port = free.getsockname()[1]
+            settings += ("listen_addresses='127.0.0.1'",)
         name = name or f"server{port}"
         subprocess.run([ROOT / "scripts/start-server", name, str(port), *settings], check=True)
         started.append(name)
@@ -75,7 +80,7 @@ def start_server():
 
     yield start
     for name in started:
-        subprocess.run([ROOT / "scripts/as-server", "pg_ctl", "-s", "-D", name, "-m", "fast", "stop"])
+        subprocess.run([ROOT / "scripts/as-server", "pg_ctl", "-s", "-D", name, "-m", "fast", "stop"], check=False)
 
 
 @pytest.fixture

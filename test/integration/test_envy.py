@@ -8,6 +8,7 @@ import numpy as np
 import psycopg2
 import pytest
 from baselines.audit import envy
+from workload import assert_same
 
 AUDITS = [
     "SELECT (envy_summary(utility, allocation)).* FROM people",
@@ -28,13 +29,6 @@ def create_people(db, people, outcomes, lottery="random()"):
         ANALYZE people""")
 
 
-def assert_same_rows(found, expected):
-    assert len(found) == len(expected) > 0
-    for row, expected_row in zip(found, expected, strict=True):
-        floats = [(a, b) for a, b in zip(row, expected_row, strict=True) if a != b]
-        assert all(isinstance(a, float) and abs(a - b) < 1e-12 for a, b in floats), (row, expected_row)
-
-
 def assert_agrees_with_numpy(db, table):
     utility, allocation = map(np.array, zip(*db.rows(f"SELECT utility, allocation FROM {table}"), strict=True))
     ((found,),) = db.rows(f"SELECT to_jsonb(envy_summary(utility, allocation)) FROM {table}")
@@ -53,7 +47,7 @@ def test_spilling_changes_nothing(db):
     db.run("SET envyfree.max_memory = '1MB'; SET log_temp_files = 0; SET client_min_messages = log")
     for audit, expected in zip(AUDITS[1:], in_memory, strict=True):
         db.connection.notices.clear()
-        assert_same_rows(db.rows(audit), expected)
+        assert_same(db.rows(audit), expected)
         assert any("temporary file" in notice for notice in db.connection.notices)
 
 
@@ -81,7 +75,7 @@ def test_workers_change_nothing(db):
     serial = [db.rows(audit) for audit in AUDITS]
     db.run("SET max_parallel_workers_per_gather = 2")
     for audit, expected in zip(AUDITS, serial, strict=True):
-        assert_same_rows(db.rows(audit), expected)
+        assert_same(db.rows(audit), expected)
 
 
 @pytest.mark.parametrize("audit", AUDITS[:3])

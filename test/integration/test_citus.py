@@ -1,0 +1,60 @@
+"""A coordinator and two workers on loopback give the single-node results, without pulling rows."""
+
+import os
+import re
+import secrets
+from unittest import mock
+
+import pytest
+from conftest import Session
+from workload import AGGREGATES, FUNCTIONS, PEOPLE, SCORES, aggregate, aggregate_query, assert_same, function_rows, plan
+
+SETTINGS = "shared_preload_libraries=citus", "citus.enable_statistics_collection=off"
+
+
+@pytest.fixture(scope="module")
+def coordinator(start_server):
+    if not Session().rows("SELECT name FROM pg_available_extensions WHERE name = 'citus'"):
+        pytest.skip("this installation has no Citus")
+    # Any local user can reach a loopback port. The servers inherit the password for one another.
+    password = secrets.token_hex()
+    with mock.patch.dict(os.environ, PGPASSWORD=password):
+        coordinator, *workers = (start_server(*SETTINGS, loopback=True) for _ in range(3))
+    for node in coordinator, *workers:
+        node.run("ALTER ROLE postgres PASSWORD %s", password)
+        node.run("CREATE EXTENSION citus")
+    coordinator.run("SELECT citus_set_coordinator_host('127.0.0.1', %s)", coordinator.parameters["port"])
+    for worker in workers:
+        coordinator.run("SELECT citus_add_node('127.0.0.1', %s)", worker.parameters["port"])
+    for statement in (
+        "CREATE EXTENSION envyfree",
+        f"CREATE TABLE people AS {PEOPLE}",
+        "CREATE TABLE sharded AS TABLE people",
+        f"CREATE TABLE models (model) AS {aggregate_query('fit_ef_mixture', 'people')}",
+        "SELECT create_distributed_table('sharded', 'id', shard_count => 6)",
+        "SELECT create_reference_table('models')",
+        "SET citus.coordinator_aggregation_strategy = disabled",
+    ):
+        coordinator.run(statement)
+    return coordinator
+
+
+@pytest.mark.parametrize("name", AGGREGATES)
+def test_aggregates_run_on_the_workers(coordinator, name):
+    assert re.search(r"Query: SELECT worker_\w*partial_agg", plan(coordinator, aggregate_query(name, "sharded")))
+    assert_same(aggregate(coordinator, name, "sharded"), aggregate(coordinator, name, "people"))
+
+
+def test_large_states_cross_the_network(coordinator):
+    query = "SELECT to_jsonb(envy_summary(utility, allocation)) FROM {}, generate_series(1, 40)"
+    assert_same(coordinator.value(query.format("sharded")), coordinator.value(query.format("people")))
+
+
+def test_scoring_runs_on_the_workers(coordinator):
+    assert re.search("Query: SELECT .*ef_probabilities.*ef_predict", plan(coordinator, SCORES.format("sharded")))
+    assert coordinator.rows(SCORES.format("sharded")) == coordinator.rows(SCORES.format("people"))
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_functions(coordinator, name):
+    assert_same(function_rows(coordinator, name, "sharded"), function_rows(coordinator, name, "people"))
