@@ -79,7 +79,7 @@ sanitize:
 	@scripts/sanitize
 
 fuzz:
-	@scripts/install-packages build fuzz
+	@scripts/install-packages build test fuzz
 	@test/fuzz/run
 
 dist:
