@@ -41,7 +41,7 @@ def coordinator(start_server):
 
 @pytest.mark.parametrize("name", AGGREGATES)
 def test_aggregates_run_on_the_workers(coordinator, name):
-    assert re.search(r"Query: SELECT worker_\w*partial_agg", plan(coordinator, aggregate_query(name, "sharded")))
+    assert re.search(r"Query: SELECT .*worker_\w*partial_agg", plan(coordinator, aggregate_query(name, "sharded")))
     assert_same(aggregate(coordinator, name, "sharded"), aggregate(coordinator, name, "people"))
 
 
