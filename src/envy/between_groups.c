@@ -103,17 +103,11 @@ static void
 add_person(Audit *audit, int group, const double *person)
 {
 	double *sum = audit->person_sums + group * person_size(audit->outcomes);
-	double lowest = 0;
-	double highest = 0;
+	Range reach = person_reach(person, audit->outcomes);
 
-	for (int y = 0; y < audit->outcomes; y++)
-	{
-		sum[y] += person[y];
-		lowest = Min(lowest, person[y]);
-		highest = Max(highest, person[y]);
-	}
-	sum[audit->outcomes] += person_magnitude(person, audit->outcomes);
-	audit->widest_span = Max(audit->widest_span, highest - lowest);
+	for (size_t i = 0; i < person_size(audit->outcomes); i++)
+		sum[i] += person[i];
+	audit->widest_span = Max(audit->widest_span, reach.high - reach.low);
 }
 
 /* Copies the walk's people to `sorted` group by group, and sets `ends` to where each ends. */

@@ -6,24 +6,53 @@
 #include "envy/distribution.h"
 #include "envy/person.h"
 
+/* Few people can widen the range once it has been tried on a few, so rounds start small. */
+#define FIRST_ROUND 128
+
+static void
+widen_range(Range *range, Walk *candidates)
+{
+	candidates->by_person = WORK_ALLOC(PersonEnvy, candidates->people);
+	walk_run(candidates);
+	for (int64 i = 0; i < candidates->people; i++)
+	{
+		range->low = Min(range->low, candidates->by_person[i].min);
+		range->high = Max(range->high, candidates->by_person[i].max);
+	}
+	work_free(candidates->by_person);
+	candidates->people = 0;
+}
+
 static Range
 find_range(Population *population, const Lotteries *lotteries)
 {
-	Walk walk = {.kind = WALK_EXTREMES, .lotteries = *lotteries};
+	size_t size = person_size(population->outcomes);
+	double *persons = work_alloc(population->persons.capacity, 1);
+	Walk candidates = {.kind = WALK_EXTREMES, .lotteries = *lotteries, .persons = persons};
+	Walk everyone = {0};
 	Range range = {0, 0};
+	int64 round = FIRST_ROUND;
 
 	population_rewind(population);
-	while (population_next_people(population, &walk))
+	while (population_next_people(population, &everyone))
 	{
-		walk.by_person = WORK_ALLOC(PersonEnvy, walk.people);
-		walk_run(&walk);
-		for (int64 i = 0; i < walk.people; i++)
+		for (int64 i = 0; i < everyone.people; i++)
 		{
-			range.low = Min(range.low, walk.by_person[i].min);
-			range.high = Max(range.high, walk.by_person[i].max);
+			const double *person = everyone.persons + i * size;
+			Range reach = person_reach(person, population->outcomes);
+
+			if (reach.low >= range.low && reach.high <= range.high)
+				continue;
+			memcpy(persons + candidates.people * size, person, size * sizeof(double));
+			if (++candidates.people == round)
+			{
+				widen_range(&range, &candidates);
+				round *= 2;
+			}
 		}
-		work_free(walk.by_person);
+		widen_range(&range, &candidates);
 	}
+	work_free(persons);
 	return range;
 }
 

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "stats/intervals.h"
+
 static inline size_t
 person_size(int outcomes)
 {
@@ -18,6 +20,20 @@ static inline double
 person_magnitude(const double *person, int outcomes)
 {
 	return person[outcomes];
+}
+
+/* No lottery can take the person's signed envy outside this. */
+static inline Range
+person_reach(const double *person, int outcomes)
+{
+	Range reach = {0, 0};
+
+	for (int y = 0; y < outcomes; y++)
+	{
+		reach.low = person[y] < reach.low ? person[y] : reach.low;
+		reach.high = person[y] > reach.high ? person[y] : reach.high;
+	}
+	return reach;
 }
 
 /* `own` is the utility of their allocation. */
