@@ -67,6 +67,9 @@ typedef struct RiskStats
 	double hoeffding_bound;
 } RiskStats;
 
+/* How far above its measured risk the true risk of any one of so many models can lie. */
+extern double hoeffding_reach(double people, double confidence, int models);
+
 extern RiskStats risk_stats_from_counts(int64 people, int64 skipped, int64 changed,
                                         double confidence);
 

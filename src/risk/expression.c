@@ -95,10 +95,10 @@ expression_parse(const Source *source, const char *text)
 	Query *query = analyse(source, expression->raw_targets, text);
 
 	error_context_stack = context.previous;
-	if (list_length(query->targetList) != 1)
-		reject_model("must be one SQL expression");
 	if (query->hasAggs || query->hasWindowFuncs || query->hasTargetSRFs)
 		reject_model("must not call an aggregate, window or set-returning function");
+	if (list_length(query->targetList) != 1)
+		reject_model("must be one SQL expression");
 
 	Node *tree = (Node *) linitial_node(TargetEntry, query->targetList)->expr;
 

@@ -8,6 +8,12 @@
 #include "risk/discrimination.h"
 #include "risk/prediction.h"
 
+double
+hoeffding_reach(double people, double confidence, int models)
+{
+	return sqrt(log(models / (1 - confidence)) / (2 * people));
+}
+
 RiskStats
 risk_stats_from_counts(int64 people, int64 skipped, int64 changed, double confidence)
 {
@@ -19,7 +25,7 @@ risk_stats_from_counts(int64 people, int64 skipped, int64 changed, double confid
 	                   .changed = changed,
 	                   .risk = risk,
 	                   .interval = clopper_pearson_interval((double) changed, n, confidence),
-	                   .hoeffding_bound = risk + sqrt(-log1p(-confidence) / (2 * n))};
+	                   .hoeffding_bound = risk + hoeffding_reach(n, confidence, 1)};
 }
 
 static Oid

@@ -5,6 +5,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/work.h"
+#include "pg/dictionary.h"
 #include "risk/prediction.h"
 #include "risk/tally.h"
 #include "risk/trials.h"

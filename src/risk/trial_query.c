@@ -8,6 +8,9 @@
 
 #include "lib/stringinfo.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_collate.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 
@@ -94,22 +97,43 @@ loop_values(const Grid *grid, int axis)
 	ArrayType *array = construct_md_array(values, nulls, 1, &length, &lower_bound, type->type_id,
 	                                      type->typlen, type->typbyval, type->typalign);
 
-	work_check_interrupts();
 	return (Node *) makeConst(get_array_type(type->type_id), -1, set->collation, -1,
 	                          PointerGetDatum(array), false, false);
 }
 
 static Node *
+build_copy(ParseState *parser, TrialQuery *query, int combination)
+{
+	const Grid *grid = query->grid;
+	Node *copy =
+	    expression_build(grid->model, parser, constant_value, &(Combination){grid, combination});
+
+	/* Copies that leave a value as it is are not computed for everyone. */
+	if (!grid->model->is_immutable || grid->outside_axes[combination])
+		return copy;
+	assign_expr_collations(parser, copy);
+	query->folded[combination] = eval_const_expressions(NULL, copy);
+	for (int earlier = 0; earlier < combination; earlier++)
+		if (query->answer_of[earlier] == earlier &&
+		    equal(query->folded[earlier], query->folded[combination]))
+		{
+			query->answer_of[combination] = earlier;
+			return (Node *) makeNullConst(grid->model->type, -1, exprCollation(copy));
+		}
+	return copy;
+}
+
+static Node *
 build_parameter(ParseState *parser, ParamRef *parameter)
 {
-	const TrialQuery *query = parser->p_ref_hook_state;
+	TrialQuery *query = parser->p_ref_hook_state;
 	const Grid *grid = query->grid;
 
+	work_check_interrupts();
 	if (parameter->number < FIRST_COPY)
 		return expression_build(grid->model, parser, NULL, NULL);
 	if (!query->answers_in_array)
-		return expression_build(grid->model, parser, constant_value,
-		                        &(Combination){grid, parameter->number - FIRST_COPY});
+		return build_copy(parser, query, parameter->number - FIRST_COPY);
 	if (parameter->number < FIRST_ARRAY)
 		return expression_build(grid->model, parser, looped_value, (void *) grid);
 	return loop_values(grid, parameter->number - FIRST_ARRAY);
@@ -151,19 +175,21 @@ trial_query_build(const Grid *grid, List *columns)
 	ListCell *cell;
 
 	query->grid = grid;
-	query->repeats_own = !grid->model->is_immutable;
 	query->answers_in_array =
 	    grid->combinations > Min(MAX_COPIES, MAX_COLUMNS - list_length(columns)) ||
 	    grid->combinations * grid->model->text_length > MAX_COPIED_TEXT;
+	query->answer_of = WORK_ALLOC(int, grid->combinations);
+	query->folded = WORK_ALLOC(Node *, MAX_COPIES);
+	for (int combination = 0; combination < grid->combinations; combination++)
+		query->answer_of[combination] = combination;
 
 	initStringInfo(&sql);
 	appendStringInfoString(&sql, "SELECT ");
 	foreach (cell, columns)
 		appendStringInfo(&sql, "%s, ", (char *) lfirst(cell));
 	for (int axis = 0; axis < grid->axis_count; axis++)
-		appendStringInfo(&sql, "%s%s", axis > 0 ? ", " : "", grid->axes[axis]->column->sql);
-	if (query->repeats_own)
-		appendStringInfoString(&sql, ", $1");
+		appendStringInfo(&sql, "%s, ", grid->axes[axis]->column->sql);
+	appendStringInfoString(&sql, "$1");
 	if (query->answers_in_array)
 		append_loop(&sql, grid);
 	else

@@ -7,16 +7,21 @@
 #include "risk/grid.h"
 
 /*
- * Its columns are the caller's, each axis's value, the prediction for the row as it is (if
- * repeats_own), and the answers: a column for each combination, or else one array of them all.
+ * Its columns are the caller's, each axis's value, the prediction for the row as it is, and the
+ * answers: a column for each combination, or else one array of them all.
  */
 typedef struct TrialQuery
 {
 	const Grid *grid;
 	const char *sql;
 	ParamListInfo parameters;
-	bool repeats_own;
 	bool answers_in_array;
+	/*
+	 * Which answer each combination has. Once its values are folded in, a rule often comes out the
+	 * same as for an earlier combination; then its own column is not computed. Parsing fills it in.
+	 */
+	int *answer_of;
+	Node **folded;
 } TrialQuery;
 
 /* `columns` is a List of SQL expressions, as C strings. */

@@ -104,16 +104,24 @@ find_changes(const Grid *grid, Trial *trial)
 }
 
 static void
-read_answers(Trials *trials, Datum *values, bool *nulls)
+read_answers(Trials *trials, const Datum *values, const bool *nulls)
 {
 	const TypeCacheEntry *type = trials->answer_type;
-	int count;
+	const int *answer_of = trials->query->answer_of;
+	Trial *trial = &trials->trial;
+	int count = trials->grid->combinations;
 
 	if (trials->query->answers_in_array)
+	{
 		deconstruct_array(DatumGetArrayTypeP(values[0]), type->type_id, type->typlen,
-		                  type->typbyval, type->typalign, &values, &nulls, &count);
-	trials->trial.answers = values;
-	trials->trial.nulls = nulls;
+		                  type->typbyval, type->typalign, &trial->answers, &trial->nulls, &count);
+		return;
+	}
+	for (int combination = 0; combination < count; combination++)
+	{
+		trial->answers[combination] = values[answer_of[combination]];
+		trial->nulls[combination] = nulls[answer_of[combination]];
+	}
 }
 
 static void
@@ -124,14 +132,12 @@ try_row(TupleTableSlot *row, void *context)
 	Trial *trial = &trials->trial;
 	Datum *values = row->tts_values + list_length(trials->scan->columns);
 	bool *nulls = row->tts_isnull + list_length(trials->scan->columns);
-	int repeated = grid->axis_count;
-	int first_answer = repeated + trials->query->repeats_own;
+	int as_it_is = grid->axis_count;
 
 	trial->row = row;
 	trial->own = own_combination(grid, values, nulls);
-	read_answers(trials, values + first_answer, nulls + first_answer);
-	if (trials->query->repeats_own &&
-	    differs_from_own(trial, grid->model->type, values[repeated], nulls[repeated]))
+	read_answers(trials, values + as_it_is + 1, nulls + as_it_is + 1);
+	if (differs_from_own(trial, grid->model->type, values[as_it_is], nulls[as_it_is]))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("model gave two different answers for the same row"),
 		        errhint("Make its draws repeatable, as ef_predict(model, features, key) does."));
@@ -154,7 +160,9 @@ trials_run(const Grid *grid, const TrialScan *scan)
 	                 .scan = scan,
 	                 .query = trial_query_build(grid, scan->columns),
 	                 .answer_type = lookup_type_cache(grid->model->type, 0),
-	                 .trial.changes = WORK_ALLOC(int, grid->combinations)};
+	                 .trial = {.answers = WORK_ALLOC(Datum, grid->combinations),
+	                           .nulls = WORK_ALLOC(bool, grid->combinations),
+	                           .changes = WORK_ALLOC(int, grid->combinations)}};
 	int settings_level = NewGUCNestLevel();
 
 	/* Compiling hundreds of copies of the model would take seconds, and cannot be cancelled. */

@@ -8,11 +8,11 @@
 
 typedef struct Trial
 {
-	TupleTableSlot *row;  /* starts with the caller's columns */
-	bool is_skipped;      /* every answer is NULL */
-	int own;              /* the combination that is the row as it is */
-	const Datum *answers; /* one for each combination, of the model's type */
-	const bool *nulls;
+	TupleTableSlot *row; /* starts with the caller's columns */
+	bool is_skipped;     /* every answer is NULL */
+	int own;             /* the combination that is the row as it is */
+	Datum *answers;      /* one for each combination, of the model's type */
+	bool *nulls;
 	int change_count;
 	int *changes; /* the combinations whose answer is not that of `own`, in order */
 } Trial;

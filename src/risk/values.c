@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 
+#include "base/hash.h"
 #include "pg/compat.h"
 #include "risk/values.h"
 
@@ -26,7 +27,6 @@ value_set_create(Oid type, Oid collation, const char *name)
 	set->collation = collation;
 	set->memory = CurrentMemoryContext;
 	set->values = palloc(0);
-	set->images = dictionary_new();
 	return set;
 }
 
@@ -50,7 +50,8 @@ value_set_add(ValueSet *set, const Datum *values, int count)
 		set->values[set->count++] =
 		    set->type->typlen == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(values[i]))
 		                            : datumCopy(values[i], set->type->typbyval, set->type->typlen);
-	set->images = dictionary_new();
+	set->image_count = 0;
+	memset(set->images, 0, sizeof(set->images));
 	MemoryContextSwitchTo(caller);
 	qsort_arg(set->values, set->count, sizeof(Datum), compare, set);
 	set->count = (int) qunique_arg(set->values, set->count, sizeof(Datum), compare, set);
@@ -64,33 +65,76 @@ search(ValueSet *set, Datum value)
 	return found ? (int) (found - set->values) : -1;
 }
 
+static inline uint64
+load_4_bytes(const char *bytes)
+{
+	uint32 word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+/* Overlapping loads need no loop, whose end the processor would mispredict on every row. */
+static inline Image
+make_image(const char *bytes, int length)
+{
+	Image image = {.bytes = bytes, .length = length};
+
+	if (length >= 4)
+	{
+		int inner = length / 8 * 4;
+
+		image.sample[0] = load_4_bytes(bytes) << 32 | load_4_bytes(bytes + inner);
+		image.sample[1] =
+		    load_4_bytes(bytes + length - 4) << 32 | load_4_bytes(bytes + length - 4 - inner);
+	}
+	else if (length > 0)
+		image.sample[0] =
+		    (uint8) bytes[0] << 16 | (uint8) bytes[length / 2] << 8 | (uint8) bytes[length - 1];
+	return image;
+}
+
+static inline Image
+image_of(const TypeCacheEntry *type, const Datum *value)
+{
+	if (type->typbyval)
+		return make_image((const char *) value, sizeof(Datum));
+	if (type->typlen != -1)
+		return make_image(DatumGetPointer(*value), (int) datumGetSize(*value, false, type->typlen));
+
+	struct varlena *stored = (struct varlena *) DatumGetPointer(*value);
+
+	if (unlikely(VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)))
+		stored = pg_detoast_datum(stored);
+	return make_image(VARDATA_ANY(stored), (int) VARSIZE_ANY_EXHDR(stored));
+}
+
+static inline bool
+same_image(const Image *a, const Image *b)
+{
+	return a->sample[0] == b->sample[0] && a->sample[1] == b->sample[1] && a->length == b->length &&
+	       (a->length <= (int) sizeof(a->sample) || memcmp(a->bytes, b->bytes, a->length) == 0);
+}
+
 int
 value_set_find(ValueSet *set, Datum value)
 {
-	int remembered = list_length(set->images.words);
-	const char *image = (const char *) &value;
-	size_t length = sizeof(value);
+	Image image = image_of(set->type, &value);
+	uint64 slot = hash_mix(image.sample[0] + 3 * image.sample[1]) >> (64 - IMAGE_SLOT_BITS);
 
-	if (unlikely(remembered == REMEMBERED_IMAGES))
-		return search(set, value);
-	if (set->type->typlen == -1)
+	for (; set->images[slot].bytes; slot = (slot + 1) % lengthof(set->images))
+		if (likely(same_image(&set->images[slot], &image)))
+			return set->images[slot].position;
+
+	image.position = search(set, value);
+	if (set->image_count < (int) lengthof(set->images) / 2)
 	{
-		const struct varlena *unpacked = PG_DETOAST_DATUM_PACKED(value);
-
-		image = VARDATA_ANY(unpacked);
-		length = VARSIZE_ANY_EXHDR(unpacked);
+		image.bytes =
+		    memcpy(MemoryContextAlloc(set->memory, image.length), image.bytes, image.length);
+		set->images[slot] = image;
+		set->image_count++;
 	}
-	else if (!set->type->typbyval)
-	{
-		image = DatumGetPointer(value);
-		length = datumGetSize(value, false, set->type->typlen);
-	}
-
-	int number = dictionary_add(&set->images, image, (int) length);
-
-	if (unlikely(number == remembered))
-		set->image_positions[number] = search(set, value);
-	return set->image_positions[number];
+	return image.position;
 }
 
 char *

@@ -4,9 +4,16 @@
 
 #include "utils/typcache.h"
 
-#include "groups/dictionary.h"
+#define IMAGE_SLOT_BITS 8
 
-#define REMEMBERED_IMAGES 512
+/* A value's bytes. The sample holds all of them if they are 16 or fewer. */
+typedef struct Image
+{
+	uint64 sample[2];
+	const char *bytes; /* NULL in a free slot */
+	int length;
+	int position;
+} Image;
 
 typedef struct ValueSet
 {
@@ -16,8 +23,8 @@ typedef struct ValueSet
 	int count;
 	Datum *values;
 	/* The type's comparison can be slow, so positions are remembered by the value's bytes. */
-	Dictionary images;
-	int image_positions[REMEMBERED_IMAGES];
+	int image_count;
+	Image images[1 << IMAGE_SLOT_BITS];
 } ValueSet;
 
 /* An empty set in the current memory context. `name` is the argument's, for errors. */

@@ -1,0 +1,112 @@
+/* perturb. */
+#include "postgres.h"
+
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+
+#include "base/hash.h"
+#include "pg/arguments.h"
+#include "pg/compat.h"
+#include "risk/values.h"
+
+/* Keeps these draws apart from those of ef_predict() for the same key. */
+#define PERTURB_SEED UINT64_C(0x7065727475726221)
+
+/* The last domain's values, for as long as its bytes stay the same. */
+typedef struct Domain
+{
+	MemoryContext memory;
+	Datum array;
+	ValueSet *values;
+} Domain;
+
+static ValueSet *
+distinct_values(ArrayType *array, Oid collation)
+{
+	ValueSet *set = value_set_create(ARR_ELEMTYPE(array), collation, "value");
+	Datum *elements;
+	bool *nulls;
+	int length;
+	int count = 0;
+
+	if (ARR_NDIM(array) > 1)
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+		        errmsg("domain must have one dimension, but has %d", ARR_NDIM(array)));
+	deconstruct_array(array, set->type->type_id, set->type->typlen, set->type->typbyval,
+	                  set->type->typalign, &elements, &nulls, &length);
+	for (int i = 0; i < length; i++)
+		if (!nulls[i])
+			elements[count++] = elements[i];
+	value_set_add(set, elements, count);
+	if (set->count < 2)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("domain must have two or more distinct values, but has %d", set->count),
+		        errhint("List all the values of the attribute, as in ARRAY['F', 'M']."));
+	return set;
+}
+
+static ValueSet *
+domain_values(FunctionCallInfo fcinfo)
+{
+	FmgrInfo *function = fcinfo->flinfo;
+	Datum array = PointerGetDatum(PG_GETARG_ARRAYTYPE_P(1));
+	Domain *domain = function->fn_extra;
+
+	if (!domain)
+	{
+		domain = MemoryContextAllocZero(function->fn_mcxt, sizeof(Domain));
+		domain->memory =
+		    AllocSetContextCreate(function->fn_mcxt, "envyfree domain", ALLOCSET_DEFAULT_SIZES);
+		function->fn_extra = domain;
+	}
+	if (domain->values && datumIsEqual(array, domain->array, false, -1))
+		return domain->values;
+	domain->values = NULL;
+	MemoryContextReset(domain->memory);
+
+	MemoryContext caller = MemoryContextSwitchTo(domain->memory);
+
+	domain->array = datumCopy(array, false, -1);
+	domain->values = distinct_values(DatumGetArrayTypeP(domain->array), PG_GET_COLLATION());
+	MemoryContextSwitchTo(caller);
+	return domain->values;
+}
+
+static Datum
+perturb(FunctionCallInfo fcinfo, const char *key, size_t key_length)
+{
+	ValueSet *set = domain_values(fcinfo);
+	double probability = check_range(PG_GETARG_FLOAT8(3), "probability", 0, 1);
+	const text *salt = PG_GETARG_TEXT_PP(4);
+	uint64 draw = hash_key(key, key_length,
+	                       hash_key(VARDATA_ANY(salt), VARSIZE_ANY_EXHDR(salt), PERTURB_SEED));
+
+	if (hash_to_unit(draw) >= probability)
+		return PG_GETARG_DATUM(0);
+
+	int own = value_set_find(set, PG_GETARG_DATUM(0));
+	int other = (int) (hash_mix(draw) % (set->count - (own >= 0)));
+
+	other += own >= 0 && other >= own;
+	return datumCopy(set->values[other], set->type->typbyval, set->type->typlen);
+}
+
+PG_FUNCTION_INFO_V1(perturb_by_text);
+Datum
+perturb_by_text(PG_FUNCTION_ARGS)
+{
+	const text *key = PG_GETARG_TEXT_PP(2);
+
+	return perturb(fcinfo, VARDATA_ANY(key), VARSIZE_ANY_EXHDR(key));
+}
+
+PG_FUNCTION_INFO_V1(perturb_by_integer);
+Datum
+perturb_by_integer(PG_FUNCTION_ARGS)
+{
+	char digits[MAXINT8LEN + 1];
+
+	return perturb(fcinfo, digits, pg_lltoa(PG_GETARG_INT64(2), digits));
+}
