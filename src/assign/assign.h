@@ -1,0 +1,35 @@
+/* The cheapest envy-free allocation of a sample. */
+#ifndef ENVYFREE_ASSIGN_ASSIGN_H
+#define ENVYFREE_ASSIGN_ASSIGN_H
+
+#include <stdint.h>
+
+/* Equal people are one claimant. Claimants that must get the same allocation share a seat. */
+typedef struct Claimant
+{
+	const double *utility;
+	const double *loss;
+	int64_t copies;
+	int seat;
+} Claimant;
+
+typedef struct AssignProblem
+{
+	Claimant *claimants;
+	int count;
+	int seats;
+	int outcomes;
+	double tolerance;
+} AssignProblem;
+
+/* Each returns a lottery for each seat. The second needs claimant i to sit alone on seat i. */
+extern double *assign_lotteries(const AssignProblem *problem);
+extern double *assign_outcomes(const AssignProblem *problem);
+
+/* Each seat's total loss for each outcome, less that of its cheapest, scaled into [0, 1]. */
+extern double *assign_costs(const AssignProblem *problem);
+
+/* The most envy that a result may leave: half of the audit's slack is left for its own rounding. */
+extern double assign_envy_limit(const AssignProblem *problem, const Claimant *claimant);
+
+#endif

@@ -1,0 +1,205 @@
+/*
+ * The integer program, by branch and bound on the menu: the set of outcomes that anyone gets.
+ * Given a menu, each person's best outcome is the cheapest that leaves them no envy of any on it.
+ * So the search is over outcomes and not people, and a node's bound needs no linear program.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "assign/assign.h"
+#include "base/work.h"
+
+#define WORK_BETWEEN_REPORTS 1000000
+
+typedef enum Standing
+{
+	UNDECIDED,
+	OFFERED,
+	BARRED
+} Standing;
+
+typedef struct Choice
+{
+	double cost;
+	double utility;
+	int outcome;
+} Choice;
+
+/* Where a person stands at a node. Deeper nodes only move `choice` on. */
+typedef struct Position
+{
+	const Choice *choice; /* among theirs, cheapest first */
+	double best_offered;  /* their utility for the best outcome known to be on the menu */
+} Position;
+
+typedef struct Search
+{
+	const AssignProblem *problem;
+	Choice *choices; /* [person][rank] */
+	double *envy_limits;
+	Standing *standings;
+	Position **positions; /* for each depth, once reached */
+	int *takers;          /* for each outcome, at the current node */
+	int *candidates;
+	int *enviers;
+	double best_cost;
+	int *best_outcomes;
+	double share_searched;
+	double work_since_report;
+} Search;
+
+static int
+compare_choices(const void *left, const void *right)
+{
+	const Choice *a = left;
+	const Choice *b = right;
+
+	if (a->cost != b->cost)
+		return a->cost < b->cost ? -1 : 1;
+	if (a->utility != b->utility)
+		return a->utility > b->utility ? -1 : 1;
+	return a->outcome - b->outcome;
+}
+
+/* Moves everyone to their cheapest allowed outcome. The total is a bound for the whole branch. */
+static double
+settle(Search *search, Position *positions)
+{
+	int outcomes = search->problem->outcomes;
+	double cost = 0;
+
+	memset(search->takers, 0, outcomes * sizeof(int));
+	for (int i = 0; i < search->problem->count && cost < search->best_cost; i++)
+	{
+		const Choice *choice = positions[i].choice;
+		const Choice *end = search->choices + (size_t) (i + 1) * outcomes;
+
+		while (search->standings[choice->outcome] == BARRED ||
+		       positions[i].best_offered - choice->utility > search->envy_limits[i])
+			if (++choice == end)
+				return INFINITY;
+		positions[i].choice = choice;
+		search->takers[choice->outcome]++;
+		cost += choice->cost;
+	}
+	return cost;
+}
+
+/* The outcome in use that the most people envy, or -1 if nobody envies any. */
+static int
+most_envied(Search *search, const Position *positions)
+{
+	const AssignProblem *problem = search->problem;
+	int count = 0;
+	int worst = 0;
+
+	for (int k = 0; k < problem->outcomes; k++)
+		if (search->takers[k] > 0 && search->standings[k] == UNDECIDED)
+		{
+			search->enviers[count] = 0;
+			search->candidates[count++] = k;
+		}
+	for (int i = 0; i < problem->count; i++)
+	{
+		const double *utility = problem->claimants[i].utility;
+		double own = positions[i].choice->utility;
+
+		for (int c = 0; c < count; c++)
+			search->enviers[c] += utility[search->candidates[c]] - own > search->envy_limits[i];
+	}
+	for (int c = 1; c < count; c++)
+		if (search->enviers[c] > search->enviers[worst])
+			worst = c;
+	return count > 0 && search->enviers[worst] > 0 ? search->candidates[worst] : -1;
+}
+
+static void
+report_progress(Search *search)
+{
+	search->work_since_report += (double) search->problem->count * search->problem->outcomes;
+	if (search->work_since_report < WORK_BETWEEN_REPORTS)
+		return;
+	search->work_since_report = 0;
+	work_progress("searching", search->share_searched, 1);
+}
+
+static void
+offer(Search *search, int outcome, int depth)
+{
+	const AssignProblem *problem = search->problem;
+
+	if (!search->positions[depth + 1])
+		search->positions[depth + 1] = WORK_ALLOC(Position, problem->count);
+	search->standings[outcome] = OFFERED;
+	for (int i = 0; i < problem->count; i++)
+	{
+		Position position = search->positions[depth][i];
+		double utility = problem->claimants[i].utility[outcome];
+
+		position.best_offered = utility > position.best_offered ? utility : position.best_offered;
+		search->positions[depth + 1][i] = position;
+	}
+}
+
+/* Each level decides an outcome, so the recursion is no deeper than their number. */
+static void
+explore(Search *search, int depth, double share)
+{
+	Position *positions = search->positions[depth];
+	double cost = settle(search, positions);
+	int envied = cost < search->best_cost ? most_envied(search, positions) : -1;
+
+	report_progress(search);
+	if (envied >= 0)
+	{
+		offer(search, envied, depth);
+		explore(search, depth + 1, share / 2);
+		search->standings[envied] = BARRED;
+		explore(search, depth, share / 2);
+		search->standings[envied] = UNDECIDED;
+		return;
+	}
+	search->share_searched += share;
+	if (cost >= search->best_cost)
+		return;
+	search->best_cost = cost;
+	for (int i = 0; i < search->problem->count; i++)
+		search->best_outcomes[i] = positions[i].choice->outcome;
+}
+
+double *
+assign_outcomes(const AssignProblem *problem)
+{
+	int people = problem->count;
+	size_t outcomes = problem->outcomes;
+	double *costs = assign_costs(problem);
+	double *lotteries = work_alloc(people, outcomes * sizeof(double));
+	Search search = {.problem = problem,
+	                 .choices = work_alloc(people, outcomes * sizeof(Choice)),
+	                 .envy_limits = WORK_ALLOC(double, people),
+	                 .standings = WORK_ALLOC(Standing, outcomes),
+	                 .positions = WORK_ALLOC(Position *, outcomes + 1),
+	                 .takers = WORK_ALLOC(int, outcomes),
+	                 .candidates = WORK_ALLOC(int, outcomes),
+	                 .enviers = WORK_ALLOC(int, outcomes),
+	                 .best_cost = INFINITY,
+	                 .best_outcomes = WORK_ALLOC(int, people)};
+
+	search.positions[0] = WORK_ALLOC(Position, people);
+	for (int i = 0; i < people; i++)
+	{
+		Choice *choices = search.choices + i * outcomes;
+
+		work_check_interrupts();
+		for (int k = 0; k < problem->outcomes; k++)
+			choices[k] = (Choice){costs[i * outcomes + k], problem->claimants[i].utility[k], k};
+		qsort(choices, outcomes, sizeof(Choice), compare_choices);
+		search.envy_limits[i] = assign_envy_limit(problem, &problem->claimants[i]);
+		search.positions[0][i] = (Position){choices, -INFINITY};
+	}
+	explore(&search, 0, 1);
+	for (int i = 0; i < people; i++)
+		lotteries[i * outcomes + search.best_outcomes[i]] = 1;
+	return lotteries;
+}
