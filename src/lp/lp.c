@@ -14,12 +14,15 @@
 #define MEGABYTE (1024.0 * 1024.0)
 #define INTERRUPT_EVERY_MS 20
 
+/* A solve takes about a pivot for each row. Far past that, it is going round in circles. */
+#define PIVOTS_PER_ROW 10
+#define FEWEST_PIVOTS 1000
+
 struct Lp
 {
 	glp_prob *problem;
 	MemoryContext memory;
 	MemoryContextCallback on_free;
-	bool solved_as_integer;
 	int *indexes; /* one row, numbered from 1 as GLPK wants */
 	double *values;
 	char failure[200];
@@ -133,12 +136,6 @@ lp_set_column(Lp *lp, int column, double cost, double low, double high)
 	glp_set_col_bnds(lp->problem, column + 1, bound_type(low, high), low, high);
 }
 
-void
-lp_set_integer(Lp *lp, int column)
-{
-	glp_set_col_kind(lp->problem, column + 1, GLP_IV);
-}
-
 int
 lp_add_row(Lp *lp, int count, const int *columns, const double *values, double low, double high)
 {
@@ -184,17 +181,6 @@ lp_drop_rows(Lp *lp, int count, const int *rows)
 	pfree(numbers);
 }
 
-static bool
-is_optimal(int code, int status)
-{
-	if (code != 0 || (status != GLP_OPT && status != GLP_NOFEAS))
-		ereport(ERROR, errcode(ERRCODE_EXTERNAL_ROUTINE_EXCEPTION),
-		        errmsg("the solver found no optimum"),
-		        errdetail("GLPK returned code %d with status %d.", code, status),
-		        errhint("Round utility and loss to fewer digits."));
-	return status == GLP_OPT;
-}
-
 bool
 lp_solve(Lp *lp)
 {
@@ -204,51 +190,27 @@ lp_solve(Lp *lp)
 	settings.meth = GLP_DUALP;
 	settings.msg_lev = GLP_MSG_ON;
 	settings.out_frq = INTERRUPT_EVERY_MS;
+	settings.it_lim = FEWEST_PIVOTS + PIVOTS_PER_ROW * lp_row_count(lp);
 
 	int code = glp_simplex(lp->problem, &settings);
 
 	/* Rounding can spoil a basis that many solves have passed on. */
-	if (code != 0)
+	if (code != 0 && code != GLP_EITLIM)
 	{
 		glp_std_basis(lp->problem);
 		code = glp_simplex(lp->problem, &settings);
 	}
-	lp->solved_as_integer = false;
-	return is_optimal(code, glp_get_status(lp->problem));
-}
-
-static void
-check_between_nodes(glp_tree *tree, void *unused)
-{
-	CHECK_FOR_INTERRUPTS();
-}
-
-bool
-lp_solve_integer(Lp *lp)
-{
-	if (!lp_solve(lp))
-		return false;
-
-	glp_iocp settings;
-
-	glp_init_iocp(&settings);
-	settings.cb_func = check_between_nodes;
-
-	int code = glp_intopt(lp->problem, &settings);
-
-	lp->solved_as_integer = true;
-	return is_optimal(code, glp_mip_status(lp->problem));
+	return code == 0 && glp_get_status(lp->problem) == GLP_OPT;
 }
 
 double
 lp_objective(const Lp *lp)
 {
-	return lp->solved_as_integer ? glp_mip_obj_val(lp->problem) : glp_get_obj_val(lp->problem);
+	return glp_get_obj_val(lp->problem);
 }
 
 double
 lp_value(const Lp *lp, int column)
 {
-	return lp->solved_as_integer ? glp_mip_col_val(lp->problem, column + 1)
-	                             : glp_get_col_prim(lp->problem, column + 1);
+	return glp_get_col_prim(lp->problem, column + 1);
 }

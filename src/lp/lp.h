@@ -1,5 +1,5 @@
 /*
- * Linear and integer programs, minimised by GLPK. Rows and columns are numbered from 0.
+ * Linear programs, minimised by GLPK. Rows and columns are numbered from 0.
  *
  * Cancel, a failure inside GLPK, a number that is not finite and envyfree.max_memory are ordinary
  * errors, after which the program is freed with the current memory context. GLPK's state is global,
@@ -18,7 +18,6 @@ extern void lp_free(Lp *lp);
 
 /* A bound may be -INFINITY or INFINITY. */
 extern void lp_set_column(Lp *lp, int column, double cost, double low, double high);
-extern void lp_set_integer(Lp *lp, int column);
 
 /*
  * Adds low <= sum of values[i] * x[columns[i]] <= high, and returns its number.
@@ -34,11 +33,11 @@ extern bool lp_row_is_slack(const Lp *lp, int row);
 /* Drops slack rows, given in ascending order. Later rows move up. */
 extern void lp_drop_rows(Lp *lp, int count, const int *rows);
 
-/* Dual simplex, from the last solution's basis. Gives false if the program is infeasible. */
+/*
+ * Dual simplex, from the last solution's basis. Gives false if it finds no optimum: the program has
+ * none, or is too ill-conditioned.
+ */
 extern bool lp_solve(Lp *lp);
-
-/* The same, followed by branch and bound. */
-extern bool lp_solve_integer(Lp *lp);
 
 /* The last solution. It may break a bound by about 1e-7. */
 extern double lp_objective(const Lp *lp);

@@ -8,8 +8,7 @@
 
 #include "base/hash.h"
 #include "model/argument.h"
-#include "model/score.h"
-#include "pg/settings.h"
+#include "model/lottery.h"
 #include "pg/vector.h"
 
 /* "ef_draws" in ASCII. A seed of their own keeps draws unrelated to other uses of the same key. */
@@ -30,61 +29,20 @@ read_features(FunctionCallInfo fcinfo, const Model *model, Vector *features)
 	return complete;
 }
 
-static inline int
-checked_choice(int choice)
-{
-	if (unlikely(choice == SCORE_OVERFLOW))
-		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-		        errmsg("features are too large for the model to score"),
-		        errhint("Replace the value, or leave the row out."));
-	return choice;
-}
-
-static const double *
-nearest_lottery(const Model *model, const Vector *features, double *squared_distance)
-{
-	int point;
-
-	neighbors_find(model, features->values, &point, squared_distance);
-	return model->numbers + neighbors_lottery_at(model, checked_choice(point));
-}
-
-static ArrayType *
-mixture_lottery(const Model *model, const Vector *features)
-{
-	ArrayType *array = vector_new_array(model->outcomes);
-	double *lottery = (double *) ARR_DATA_PTR(array);
-	int choices[MAX_MEMBERS];
-	double total = 0;
-
-	mixture_choose(model, features->values, 0, model->parts, choices);
-	for (int i = 0; i < model->parts; i++)
-	{
-		lottery[checked_choice(choices[i])] += model->numbers[i];
-		total += model->numbers[i];
-	}
-
-	/* So that a certain outcome has probability 1, not 1.0000000000000002. */
-	if (total != 1)
-		for (int outcome = 0; outcome < model->outcomes; outcome++)
-			lottery[outcome] /= total;
-	return array;
-}
-
 PG_FUNCTION_INFO_V1(ef_probabilities);
 Datum
 ef_probabilities(PG_FUNCTION_ARGS)
 {
 	const Model *model = model_argument_cached(fcinfo);
 	Vector features;
-	double squared_distance;
 
 	if (!read_features(fcinfo, model, &features))
 		PG_RETURN_NULL();
-	if (model->kind == MODEL_MIXTURE)
-		PG_RETURN_POINTER(mixture_lottery(model, &features));
-	PG_RETURN_POINTER(
-	    vector_to_array(nearest_lottery(model, &features, &squared_distance), model->outcomes));
+
+	ArrayType *lottery = vector_new_array(model->outcomes);
+
+	model_lottery(model, features.values, (double *) ARR_DATA_PTR(lottery));
+	PG_RETURN_POINTER(lottery);
 }
 
 PG_FUNCTION_INFO_V1(ef_neighbor_distance);
@@ -97,7 +55,7 @@ ef_neighbor_distance(PG_FUNCTION_ARGS)
 
 	if (!read_features(fcinfo, model, &features))
 		PG_RETURN_NULL();
-	nearest_lottery(model, &features, &squared_distance);
+	nearest_lottery(model, features.values, &squared_distance);
 	PG_RETURN_FLOAT8(sqrt(squared_distance));
 }
 
@@ -133,7 +91,8 @@ predict(FunctionCallInfo fcinfo, double draw)
 		mixture_choose(model, features.values, pick(model->numbers, model->parts, draw), 1,
 		               &outcome);
 	else
-		outcome = pick(nearest_lottery(model, &features, &squared_distance), model->outcomes, draw);
+		outcome =
+		    pick(nearest_lottery(model, features.values, &squared_distance), model->outcomes, draw);
 	PG_RETURN_INT32(checked_choice(outcome) + 1);
 }
 
