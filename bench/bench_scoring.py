@@ -50,7 +50,7 @@ def bench_table() -> None:
 
 
 def latency(column: str, rows: int, protocol: str) -> Timing:
-    script = f"\\set id random(1, {rows})\nSELECT {column} FROM visitors WHERE id = :id"
+    script = f"\\set id random(1, {rows})\nSELECT {column} FROM visitors WHERE id = :id;\n"
     command = ["pgbench", "--no-vacuum", "--transactions=10000", f"--protocol={protocol}", "--file=-"]
     output = subprocess.run(command, input=script, capture_output=True, text=True, check=True).stdout
     return Timing(1 / float(re.findall(r"tps = ([\d.]+)", output)[0]))

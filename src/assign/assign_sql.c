@@ -101,8 +101,7 @@ return_allocations(ResultBuilder *result, Reader *reader, const AssignProblem *p
 		int64 entry = roster_entry(reader->roster, rank)->ranked;
 
 		allocations[entry] = vector_to_array(lottery, outcomes);
-		for (int k = 0; k < outcomes; k++)
-			losses[entry] += problem->claimants[rank].loss[k] * lottery[k];
+		losses[entry] = expected_value(problem->claimants[rank].loss, lottery, outcomes);
 	}
 	spool_rewind(&reader->tickets);
 	for (const Ticket *ticket; (ticket = spool_peek(&reader->tickets));

@@ -23,6 +23,9 @@
 /* Past the tolerance by this share of the span, envy gets a row. The audit allows five times it. */
 #define VIOLATION (ENVY_SLACK / 10)
 
+/* An outcome that costs this many times the whole allocation is as good as forbidden. */
+#define FORBIDDING 1000
+
 #define ROWS_PER_ROUND 3 /* for each claimant */
 #define SLACK_ROUNDS 2   /* before a row is dropped */
 #define MOST_DROPS 3     /* of one row, so that the rounds must end */
@@ -46,10 +49,12 @@ typedef struct Program
 {
 	const AssignProblem *problem;
 	Lp *lp;
+	double price; /* of envy, against the highest cost; infinite if there may be none */
 	Taste *tastes;
 	const double **seat_tastes; /* the utility of one claimant on each seat */
 	Pair *pairs;                /* [claimant][seat] */
 	Pair **row_pairs;           /* for each row after the seats' own */
+	double *costs;
 	double *lotteries;
 	int *columns; /* one row */
 	double *values;
@@ -77,18 +82,19 @@ scaled_taste(const AssignProblem *problem, const Claimant *claimant)
 }
 
 static Program
-begin_program(const AssignProblem *problem)
+begin_program(const AssignProblem *problem, double price)
 {
 	int outcomes = problem->outcomes;
 	Program program = {.problem = problem,
+	                   .price = price,
 	                   .tastes = WORK_ALLOC(Taste, problem->count),
 	                   .seat_tastes = WORK_ALLOC(const double *, problem->seats),
 	                   .pairs = work_alloc(problem->count, problem->seats * sizeof(Pair)),
 	                   .row_pairs = WORK_ALLOC(Pair *, 1),
+	                   .costs = assign_costs(problem),
 	                   .lotteries = work_alloc(problem->seats, outcomes * sizeof(double)),
-	                   .columns = WORK_ALLOC(int, 2 * outcomes),
-	                   .values = WORK_ALLOC(double, 2 * outcomes)};
-	double *costs = assign_costs(problem);
+	                   .columns = WORK_ALLOC(int, 2 * outcomes + 1),
+	                   .values = WORK_ALLOC(double, 2 * outcomes + 1)};
 
 	for (int i = 0; i < problem->count; i++)
 	{
@@ -96,20 +102,22 @@ begin_program(const AssignProblem *problem)
 		program.tastes[i] = scaled_taste(problem, &problem->claimants[i]);
 		program.seat_tastes[problem->claimants[i].seat] = program.tastes[i].utility;
 	}
-	program.lp = lp_create(problem->seats * outcomes);
+	program.lp = lp_create(problem->seats * outcomes + (isinf(price) ? 0 : problem->count));
+	for (int i = 0; i < problem->count && !isinf(price); i++)
+		lp_set_column(program.lp, problem->seats * outcomes + i, HIGHEST_COST * sqrt(price), 0,
+		              INFINITY);
 	for (int seat = 0; seat < problem->seats; seat++)
 	{
 		for (int k = 0; k < outcomes; k++)
 		{
 			int column = seat * outcomes + k;
 
-			lp_set_column(program.lp, column, HIGHEST_COST * costs[column], 0, INFINITY);
+			lp_set_column(program.lp, column, HIGHEST_COST * program.costs[column], 0, INFINITY);
 			program.columns[k] = column;
 			program.values[k] = 1;
 		}
 		lp_add_row(program.lp, outcomes, program.columns, program.values, CERTAINTY, CERTAINTY);
 	}
-	work_free(costs);
 	return program;
 }
 
@@ -182,9 +190,12 @@ add_envy_row(Program *program, int claimant, int envied)
 		program->columns[outcomes + k] = problem->claimants[claimant].seat * outcomes + k;
 		program->values[outcomes + k] = -taste->utility[k];
 	}
+	/* The price is split between this entry and the column's cost, so that neither is extreme. */
+	program->columns[2 * outcomes] = problem->seats * outcomes + claimant;
+	program->values[2 * outcomes] = -1 / sqrt(program->price);
 
-	int row = lp_add_row(program->lp, 2 * outcomes, program->columns, program->values, -INFINITY,
-	                     taste->tolerance * CERTAINTY);
+	int row = lp_add_row(program->lp, 2 * outcomes + !isinf(program->price), program->columns,
+	                     program->values, -INFINITY, taste->tolerance * CERTAINTY);
 	Pair *pair = pair_of(program, claimant, envied);
 
 	pair->has_row = true;
@@ -195,11 +206,8 @@ static double
 utility_of_seat(const Program *program, const Taste *taste, int seat)
 {
 	int outcomes = program->problem->outcomes;
-	double sum = 0;
 
-	for (int k = 0; k < outcomes; k++)
-		sum += taste->utility[k] * program->lotteries[seat * outcomes + k];
-	return sum;
+	return expected_value(taste->utility, program->lotteries + seat * outcomes, outcomes);
 }
 
 static double
@@ -259,10 +267,7 @@ run_round(Program *program)
 	const AssignProblem *problem = program->problem;
 	int envious = 0;
 
-	/* One lottery for everyone is always feasible, so only rounding can make this fail. */
-	program->leaves_envy = !lp_solve(program->lp);
-	if (program->leaves_envy)
-		return 0;
+	program->leaves_envy = false;
 	read_lotteries(program);
 	drop_slack_rows(program);
 	program->row_pairs = work_resize(
@@ -276,18 +281,73 @@ run_round(Program *program)
 	return envious;
 }
 
+/*
+ * People forbid an outcome with a huge loss, beside which the solver cannot tell the others apart.
+ * Once a solution does without such outcomes, this bars them and scales up the rest.
+ */
+static bool
+bar_forbidden_outcomes(Program *program)
+{
+	int columns = program->problem->seats * program->problem->outcomes;
+	double *costs = program->costs;
+	double total = 0;
+	double highest = 0;
+
+	for (int i = 0; i < columns; i++)
+		total += program->lotteries[i] > 0 ? costs[i] * program->lotteries[i] : 0;
+	for (int i = 0; i < columns; i++)
+		if (program->lotteries[i] > 0 || costs[i] <= FORBIDDING * total)
+			highest = fmax(highest, costs[i]);
+	if (total == 0 || highest * FORBIDDING > 1)
+		return false;
+	for (int i = 0; i < columns; i++)
+	{
+		costs[i] = costs[i] > highest ? INFINITY : costs[i] / highest;
+		if (isinf(costs[i]))
+			lp_set_column(program->lp, i, 0, 0, 0);
+		else
+			lp_set_column(program->lp, i, HIGHEST_COST * costs[i], 0, INFINITY);
+	}
+	return true;
+}
+
+/* One lottery for everyone is always feasible, so only rounding can make this fail. */
+static bool
+solve(Program *program)
+{
+	int count = program->problem->count;
+
+	while (lp_solve(program->lp))
+	{
+		int envious = run_round(program);
+
+		work_progress("free of envy", count - envious, count);
+		if (envious == 0 && !(isinf(program->price) && bar_forbidden_outcomes(program)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Utilities that differ only from about their seventh digit on need pivots too small for the
+ * solver. A price on envy avoids those, and the traces of envy that it lets pass are then repaired.
+ */
 double *
 assign_lotteries(const AssignProblem *problem)
 {
-	Program program = begin_program(problem);
-	int envious;
+	static const double prices[] = {INFINITY, 1e5, 1e3, 10};
 
-	while ((envious = run_round(&program)) > 0)
-		work_progress("free of envy", problem->count - envious, problem->count);
-	lp_free(program.lp);
-	if (program.leaves_envy)
-		ereport(ERROR, errcode(ERRCODE_EXTERNAL_ROUTINE_EXCEPTION),
-		        errmsg("the solver could not remove all envy within its precision"),
-		        errhint("Give a small tolerance, or round utility to fewer digits."));
-	return program.lotteries;
+	for (size_t i = 0; i < lengthof(prices); i++)
+	{
+		Program program = begin_program(problem, prices[i]);
+		bool solved = solve(&program);
+
+		lp_free(program.lp);
+		if (solved && program.leaves_envy)
+			assign_repair(problem, program.lotteries);
+		if (solved)
+			return program.lotteries;
+	}
+	ereport(ERROR, errcode(ERRCODE_EXTERNAL_ROUTINE_EXCEPTION),
+	        errmsg("the solver found no optimum"), errhint("Round utility to fewer digits."));
 }
