@@ -176,7 +176,10 @@ describe_holdout(JsonBuilder *json, const Group *everyone)
 		add_copies(&kept, claimant, claimant.copies - copies);
 	}
 	if (everyone->rows < FEWEST_ROWS_FOR_HOLDOUT || held.rows == 0 || kept.rows == 0)
+	{
+		json_add_text(json, "holdout", NULL);
 		return;
+	}
 	seat_by_features(&kept);
 
 	Model *model = build_model(&kept, assign_lotteries(&kept.problem), &(ModelDetails){0});

@@ -76,7 +76,7 @@ fit_ef_neighbors_step(PG_FUNCTION_ARGS)
 	{
 		roster = roster ? roster : roster_new("");
 		roster->skipped = state_add_counts(roster->skipped, 1);
-		PG_RETURN_POINTER(roster);
+		return state_result(fcinfo, roster);
 	}
 
 	const char *options = options_as_text(fcinfo);
@@ -96,7 +96,7 @@ fit_ef_neighbors_step(PG_FUNCTION_ARGS)
 	/* Bad options are refused now, not after the scan. */
 	if (is_first)
 		read_options(roster);
-	PG_RETURN_POINTER(roster);
+	return state_result(fcinfo, roster);
 }
 
 PG_FUNCTION_INFO_V1(fit_ef_neighbors_combine);
@@ -114,7 +114,7 @@ fit_ef_neighbors_final(PG_FUNCTION_ARGS)
 
 	if (roster->count == 0)
 	{
-		notice_skipped(roster->skipped);
+		notice_skipped_in_groups(fcinfo, roster->skipped);
 		PG_RETURN_NULL();
 	}
 

@@ -175,6 +175,17 @@ def test_neighbors_are_the_same_in_any_order_and_in_parallel(db):
     assert db.value(fit % "") == model
 
 
+def test_a_state_of_megabytes(db):
+    features = np.random.default_rng(7).integers(0, 9, (300, 2000))
+    utility = population("uniform", 300, 3, seed=7)[0]
+    load(db, utility, -utility, features)
+    db.run("CREATE TABLE m AS SELECT fit_ef_neighbors(features, utility, loss) AS model FROM people")
+    favourites = db.rows("SELECT ef_predict(model, features) - 1 FROM people, m ORDER BY id")
+    assert np.ravel(favourites).tolist() == utility.argmax(1).tolist()
+    db.run(PARALLEL)
+    assert db.value("SELECT fit_ef_neighbors(features, utility, loss) = (TABLE m) FROM people")
+
+
 def test_damaged_states_are_refused_or_harmless(db):
     state = db.value(
         """SELECT envyfree_state_send(fit_ef_neighbors_step(fit_ef_neighbors_step(
