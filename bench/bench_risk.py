@@ -47,7 +47,8 @@ def all_combinations(model: str) -> str:
 def bench_discrimination_audit() -> None:
     create_table(
         "applicants",
-        f"""SELECT id, random() * 100 AS income, random() * 10 AS debt, (ARRAY['F', 'M'])[1 + (random() < 0.5)::int] sex,
+        f"""SELECT id, random() * 100 AS income, random() * 10 AS debt,
+                   (ARRAY['F', 'M'])[1 + (random() < 0.5)::int] AS sex,
                    (ARRAY{list(RACES)})[1 + floor(random() * 6)::int] AS race
             FROM generate_series(1, 1000000) id""",
     )

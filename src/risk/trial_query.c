@@ -198,7 +198,9 @@ trial_query_build(const Grid *grid, List *columns)
 	appendStringInfo(&sql, " FROM %s", grid->source->sql);
 
 	query->sql = sql.data;
-	query->parameters = makeParamList(0);
+	/* Only the hook matters, but Citus crashes on an empty list of parameters. */
+	query->parameters = makeParamList(1);
+	query->parameters->params[0] = (ParamExternData){.isnull = true};
 	query->parameters->parserSetup = set_up_parser;
 	query->parameters->parserSetupArg = query;
 	return query;
