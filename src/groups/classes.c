@@ -20,9 +20,9 @@
 typedef struct Reading
 {
 	char *text;
-	const char *folded;
-	double number; /* or NaN */
-	int truth;     /* 0, 1 or NO_TRUTH */
+	const char *folded; /* without letter case or outer spaces */
+	double number;      /* or NaN */
+	int truth;          /* 0, 1 or NO_TRUTH */
 } Reading;
 
 /* The predictions or the labels. */
@@ -32,7 +32,7 @@ typedef struct Side
 	Oid type;
 	int count;
 	Reading *values;
-	bool is_binary; /* every value reads as true or false */
+	bool is_binary; /* it has at most a true and a false */
 	int *classes;
 } Side;
 
@@ -55,19 +55,20 @@ compare_values(const char *a, const char *b, Oid type)
 }
 
 static Reading
-read_value(const char *text)
+read_value(const char *string)
 {
-	Reading value = {pstrdup(text), fold_case(text)};
+	Datum trimmed = DirectFunctionCall1(btrim1, CStringGetTextDatum(string));
+	Reading value = {pstrdup(string), fold_case(TextDatumGetCString(trimmed))};
 	char *end;
 	bool truth;
 
-	value.number = strtod(text, &end);
-	if (end == text || *end != '\0')
+	value.number = strtod(string, &end);
+	if (end == string || *end != '\0')
 		value.number = NAN;
 	if (value.number == 0 || value.number == 1)
 		value.truth = value.number == 1;
 	else
-		value.truth = parse_bool(text, &truth) ? truth : NO_TRUTH;
+		value.truth = parse_bool(value.folded, &truth) ? truth : NO_TRUTH;
 	return value;
 }
 
@@ -92,13 +93,15 @@ static Side
 read_side(const SourceColumn *column, Oid type, List *texts)
 {
 	int count = list_length(texts);
-	Side side = {column, type, count, WORK_ALLOC(Reading, count), true, WORK_ALLOC(int, count)};
+	Side side = {
+	    column, type, count, WORK_ALLOC(Reading, count), count <= 2, WORK_ALLOC(int, count)};
 
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		side.values[i] = read_value(list_nth(texts, i));
-		side.is_binary &= side.values[i].truth != NO_TRUTH;
+		side.is_binary &= side.values[i].truth != NO_TRUTH &&
+		                  (i == 0 || side.values[i].truth != side.values[0].truth);
 		side.classes[i] = NO_CLASS;
 	}
 	return side;
@@ -124,9 +127,29 @@ describe(Side *side)
 	return text.data;
 }
 
+/* A CSV may load scores as text, and each would then be a class. */
+static void
+check_not_scores(Side *side)
+{
+	bool has_fraction = false;
+
+	for (int i = 0; i < side->count; i++)
+	{
+		if (isnan(side->values[i].number))
+			return;
+		has_fraction |= side->values[i].number != floor(side->values[i].number);
+	}
+	if (has_fraction)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("prediction column \"%s\" looks like a score, and needs a threshold",
+		               side->column->name),
+		        errdetail("%s", describe(side)),
+		        errhint("Pass a SELECT that casts it to a number, and threshold or above_median."));
+}
+
 /* "Yes" beside "yes" is more likely one class, badly stored, than two. */
 static void
-check_letter_case(Side *side)
+check_spelling(Side *side)
 {
 	Reading **sorted = sorted_values(side);
 	Dictionary folded = dictionary_new();
@@ -137,12 +160,12 @@ check_letter_case(Side *side)
 		int first = dictionary_add(&folded, value->folded, (int) strlen(value->folded));
 
 		if (first != i)
-			ereport(
-			    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			    errmsg("%s column \"%s\" has classes that differ only in letter case",
-			           side->column->argument, side->column->name),
-			    errdetail("It has \"%s\" and \"%s\".", sorted[first]->text, value->text),
-			    errhint("Pass a SELECT that applies lower(), or multiclass to keep them apart."));
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("%s column \"%s\" has classes that differ only in case or spaces",
+			               side->column->argument, side->column->name),
+			        errdetail("It has \"%s\" and \"%s\".", sorted[first]->text, value->text),
+			        errhint("Pass a SELECT that applies lower() and trim(), or multiclass to keep "
+			                "them apart."));
 	}
 }
 
@@ -277,8 +300,9 @@ classes_find(const Cells *cells, const GroupRequest *request)
 		return classes;
 	if (!request->multiclass)
 	{
-		check_letter_case(&predictions);
-		check_letter_case(&labels);
+		check_not_scores(&predictions);
+		check_spelling(&predictions);
+		check_spelling(&labels);
 	}
 	classes.is_multiclass = request->multiclass || (is_textual(&predictions) && !request->positive);
 	if (classes.is_multiclass)

@@ -6,13 +6,23 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "groups/cells.h"
 #include "groups/query.h"
+#include "pg/estimate.h"
+#include "pg/settings.h"
+
+/* With fewer rows, grouping is quick whatever the scores are. */
+#define MIN_UNGROUPED_ROWS 10000
+
+/* Of envyfree.max_memory: the rest is for an estimate that is too low. */
+#define MAX_UNGROUPED_SHARE 0.25
 
 typedef struct Clauses
 {
 	const Source *source;
 	StringInfoData select;
 	StringInfoData group_by;
+	bool needs_grouping;
 } Clauses;
 
 static void
@@ -58,11 +68,14 @@ add_category(Clauses *clauses, const SourceColumn *column)
 		/* Adding 0 turns -0 into 0. */
 		add_key(clauses, sql, psprintf("(%s OPERATOR(pg_catalog.+) '0')::pg_catalog.text", sql));
 	else if (OidIsValid(lookup_type_cache(column->type, TYPECACHE_EQ_OPR)->eq_opr))
+	{
 		/* As with citext: every cell of a group must get the same one of its spellings. */
 		add_key(clauses, sql,
 		        psprintf("pg_catalog.min(pg_catalog.min(%s COLLATE pg_catalog.\"C\")) "
 		                 "OVER (PARTITION BY %s)",
 		                 as_text, sql));
+		clauses->needs_grouping = true;
+	}
 	else
 		add_key(clauses, as_text, as_text);
 }
@@ -92,6 +105,38 @@ add_prediction(Clauses *clauses, const GroupRequest *request)
 		add_category(clauses, column);
 }
 
+/* Where nearly every score differs, a GROUP BY takes most of the time and merges nothing. */
+static bool
+is_worth_grouping(const Source *source, const GroupRequest *request)
+{
+	if (!request_keeps_scores(request) || source->kept)
+		return true;
+
+	double rows = estimate_rows(psprintf("SELECT FROM %s", source->sql));
+
+	return rows < MIN_UNGROUPED_ROWS ||
+	       rows * sizeof(Cell) > MAX_UNGROUPED_SHARE * max_memory_bytes() ||
+	       estimate_rows(psprintf("SELECT FROM %s GROUP BY %s", source->sql,
+	                              request->prediction->sql)) < rows / 2;
+}
+
+/* The same columns as with GROUP BY, for cells of one row. */
+static char *
+ungrouped_query(Clauses *clauses, const GroupRequest *request)
+{
+	appendStringInfoString(&clauses->select, "1::pg_catalog.int8");
+	if (request->weight)
+	{
+		const char *weight = column_as_float(request->weight);
+
+		appendStringInfo(
+		    &clauses->select,
+		    ", pg_catalog.num_nonnulls(%s)::pg_catalog.int8, %s, %s OPERATOR(pg_catalog.*) %s, %s",
+		    request->weight->sql, weight, weight, weight, weight);
+	}
+	return psprintf("SELECT %s FROM %s", clauses->select.data, clauses->source->sql);
+}
+
 char *
 group_query(const Source *source, const GroupRequest *request)
 {
@@ -108,6 +153,9 @@ group_query(const Source *source, const GroupRequest *request)
 	add_prediction(&clauses, request);
 	if (request->label)
 		add_category(&clauses, request->label);
+
+	if (!clauses.needs_grouping && !is_worth_grouping(source, request))
+		return ungrouped_query(&clauses, request);
 
 	appendStringInfoString(select, "pg_catalog.count(*)");
 	if (request->weight)

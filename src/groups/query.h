@@ -1,4 +1,4 @@
-/* The one GROUP BY that does a group audit's counting. */
+/* The one query, as a rule a GROUP BY, that does a group audit's counting. */
 #ifndef ENVYFREE_GROUPS_QUERY_H
 #define ENVYFREE_GROUPS_QUERY_H
 

@@ -78,6 +78,7 @@ const char html_style[] =
 	".heads{display:flex;align-items:end;text-align:center;line-height:1.15}\n"
 	".heads span{flex:1;min-width:0}\n"
 	".heads .number{display:flex;justify-content:center;white-space:nowrap;font-size:.75rem}\n"
+	".names{min-width:0}\n"
 	".names div{display:flex;gap:6px;align-items:center;justify-content:end;overflow:hidden}\n"
 	".names span{overflow:hidden;text-overflow:ellipsis;white-space:nowrap}\n"
 	".names i{flex:none;width:1.3em;text-align:right;font-style:normal;color:#566170}\n"

@@ -234,3 +234,20 @@ def test_timeout_stops_a_long_audit(db):
     db.run("SET statement_timeout = '500ms'")
     with pytest.raises(psycopg2.errors.QueryCanceled):
         db.rows("SELECT count(*) FROM group_fairness(%s, '{g}', label => 'label', multiclass => true)", source)
+
+
+def test_scores_that_all_differ_are_read_without_grouping(db):
+    people = random_people(5, 12000)
+    people["score"] += np.random.default_rng(5).uniform(0, 1, len(people))
+    people.loc[::7, "w"] = None
+    load(db, "people", people)
+    call = "group_fairness('people', '{race}', 'score', 'label', above_median => true, weight => 'w')"
+    db.run("""ANALYZE people; LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0;
+              SET auto_explain.log_level = notice; SET auto_explain.log_nested_statements = on""")
+    results = []
+    for memory, grouped in ("1GB", False), ("1800kB", True):
+        db.run(f"SET envyfree.max_memory = '{memory}'")
+        del db.connection.notices[:]
+        results.append([row[key] for row in records(db, call) for key in ("people", "value", "ci_low", "p_value")])
+        assert any("Group Key" in notice for notice in db.connection.notices) == grouped
+    assert results[0] == pytest.approx(results[1], abs=1e-9)

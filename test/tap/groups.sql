@@ -76,7 +76,7 @@ FROM (VALUES (1, '(1,)'), (10, '(0,t)')) v (size, expected),
      fairness_gaps(counts($$('a', 0, 30), ('b', 0, 30), ('c', 1, 1)$$), '{g}', min_size => size);
 SELECT throws_like(format($$SELECT * FROM fairness_gaps('SELECT 1 AS g, %s AS prediction', '{g}')$$, score),
                    '%needs a threshold', score || ' asks for a threshold')
-FROM unnest('{0.3,0.3::float4,7,-1}'::text[]) score;
+FROM unnest('{0.3,0.3::float4,0.3::text,7,-1}'::text[]) score;
 SELECT is((ratio, round(p_value::numeric, 6))::text, '(0.5,0.003409)', '12 of 40 against 48 of 80')
 FROM group_fairness(counts($$('a', 12, 40), ('b', 48, 80)$$), '{g}') WHERE subject->>'g' = 'a';
 SELECT is(round(p_value::numeric, 6), 0.083261, 'over 100,000 rows the test is the pooled z test')
@@ -98,6 +98,9 @@ FROM (VALUES ('p::int', 'y', NULL), ('p', 'y::int * 1.00', NULL), ('p::int::floa
 SELECT is(array_agg(class || '=' || numerator), '{2=1,10=2,11=0}', 'multiclass gives each class of either column its rows')
 FROM group_fairness(listed('g, prediction, y', '(1, 10, 10), (1, 10, 11), (1, 2, 2)'), '{g}', label => 'y', multiclass => true)
 WHERE metric = 'selection_rate';
+
+SELECT is(array_agg(value), '{1,1}', 'classes that would both read as false stay apart')
+FROM group_fairness(listed('g, prediction, y', $$(1, 'f', 'f'), (1, 'n', 'n')$$), '{g}', label => 'y') WHERE metric = 'accuracy';
 
 CREATE VIEW crossed AS SELECT i % 3 AS race, i % 4 = 0 AS sex, i % 5 = 0 AS prediction FROM generate_series(1, 61) i;
 SELECT is(array_agg(DISTINCT reference::text), expected::text[], format('reference => %L', given))
