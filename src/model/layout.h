@@ -10,8 +10,8 @@
 
 #define MODEL_VERSION 1
 
-/* Vector code reads whole blocks, so it may run this far past the last number. */
-#define MODEL_PADDING 8
+/* Vector code reads whole vectors, so it may run this far past the last number. */
+#define MODEL_PADDING 4
 
 typedef enum ModelKind
 {

@@ -1,13 +1,12 @@
 #include "model/score.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/cpu.h"
+#include "base/magnitude.h"
 
-/* Columns are summed a block at a time, and a batch of whole components is kept for comparing. */
-#define BLOCK MODEL_PADDING
-#define WIDE_BLOCK (4 * BLOCK)
+/* Columns are summed a block of vectors at a time, and compared a batch at a time. */
+#define BLOCK 8
 #define BATCH 1024
 
 typedef enum Sum
@@ -16,58 +15,45 @@ typedef enum Sum
 	SUM_OF_SQUARED_DIFFERENCES
 } Sum;
 
-CPU_INLINE void
-sum_block(Sum sum, int width, const double *table, size_t stride, const double *features, int rows,
-          double *result)
+typedef struct Table
 {
-	double sums[WIDE_BLOCK];
+	const double *values;
+	size_t stride;
+	int rows;
+} Table;
 
-	for (int i = 0; i < width; i++)
-		sums[i] = sum == SUM_OF_PRODUCTS ? (table - stride)[i] : 0;
-	for (int row = 0; row < rows; row++, table += stride)
-	{
-		double x = features[row];
+#define KERNEL(name) name##_portable
+#define TARGET
+#define LANES 2
+#include "model/sums_template.h"
 
-		for (int i = 0; i < width; i++)
-			sums[i] += sum == SUM_OF_PRODUCTS ? table[i] * x : (table[i] - x) * (table[i] - x);
-	}
-	for (int i = 0; i < width; i++)
-		result[i] = sums[i];
-}
+#ifdef CPU_HAS_X86_KERNELS
+#define KERNEL(name) name##_avx2
+#define TARGET CPU_TARGET_AVX2
+#define LANES 4
+#include "model/sums_template.h"
 
-/* Fills `result` up to a multiple of BLOCK. */
-CPU_INLINE void
-sum_columns(Sum sum, int columns, const double *table, size_t stride, const double *features,
-            int rows, double *result)
-{
-	int done = 0;
+/* With the usual few outcomes, wider vectors would be mostly empty. */
+#define sum_products_avx512 sum_products_avx2
+#define sum_squares_avx512 sum_squares_avx2
+#endif
 
-	for (; columns - done > WIDE_BLOCK - BLOCK; done += WIDE_BLOCK)
-		sum_block(sum, WIDE_BLOCK, table + done, stride, features, rows, result + done);
-	for (; columns - done > BLOCK; done += 2 * BLOCK)
-		sum_block(sum, 2 * BLOCK, table + done, stride, features, rows, result + done);
-	if (done < columns)
-		sum_block(sum, BLOCK, table + done, stride, features, rows, result + done);
-}
-
-CPU_INLINE int
+static inline int
 highest(const double *scores, int count)
 {
 	double best = scores[0];
-	double zero_if_finite = scores[0] * 0;
 	int choice = 0;
 
 	for (int i = 1; i < count; i++)
 	{
 		choice = scores[i] > best ? i : choice;
 		best = scores[i] > best ? scores[i] : best;
-		zero_if_finite += scores[i] * 0;
 	}
-	return zero_if_finite == 0 ? choice : SCORE_OVERFLOW;
+	return choice;
 }
 
-CPU_INLINE void
-mixture_choose_body(const Model *model, const double *features, int first, int count, int *choices)
+void
+mixture_choose(const Model *model, const double *features, int first, int count, int *choices)
 {
 	int outcomes = model->outcomes;
 	double scores[BATCH];
@@ -75,24 +61,21 @@ mixture_choose_body(const Model *model, const double *features, int first, int c
 	while (count > 0)
 	{
 		int batch = count * outcomes <= BATCH ? count : BATCH / outcomes;
+		Table table = {model->numbers + mixture_coefficient_at(model, first, 0, 0),
+		               mixture_columns(model), model->features};
+		bool all_finite = CPU_PICK(sum_products)(batch * outcomes, &table, features, scores);
 
-		sum_columns(SUM_OF_PRODUCTS, batch * outcomes,
-		            model->numbers + mixture_coefficient_at(model, first, 0, 0),
-		            mixture_columns(model), features, model->features, scores);
-		for (int i = 0; i < batch; i++)
-			*choices++ = highest(scores + i * outcomes, outcomes);
+		for (const double *own = scores; own < scores + batch * outcomes; own += outcomes)
+			*choices++ = all_finite || isfinite(largest_magnitude(own, outcomes))
+			                 ? highest(own, outcomes)
+			                 : SCORE_OVERFLOW;
 		first += batch;
 		count -= batch;
 	}
 }
 
-CPU_DISPATCH(mixture_choose,
-             (const Model *model, const double *features, int first, int count, int *choices),
-             (model, features, first, count, choices))
-
-CPU_INLINE void
-neighbors_find_body(const Model *model, const double *features, int *point,
-                    double *squared_distance)
+void
+neighbors_find(const Model *model, const double *features, int *point, double *squared_distance)
 {
 	double distances[BATCH];
 	double least = INFINITY;
@@ -101,10 +84,10 @@ neighbors_find_body(const Model *model, const double *features, int *point,
 	for (int first = 0; first < model->parts; first += BATCH)
 	{
 		int batch = model->parts - first < BATCH ? model->parts - first : BATCH;
+		Table table = {model->numbers + neighbors_feature_at(model, first, 0), model->parts,
+		               model->features};
 
-		sum_columns(SUM_OF_SQUARED_DIFFERENCES, batch,
-		            model->numbers + neighbors_feature_at(model, first, 0), model->parts, features,
-		            model->features, distances);
+		CPU_PICK(sum_squares)(batch, &table, features, distances);
 		for (int i = 0; i < batch; i++)
 			if (distances[i] < least)
 			{
@@ -114,7 +97,3 @@ neighbors_find_body(const Model *model, const double *features, int *point,
 	}
 	*squared_distance = least;
 }
-
-CPU_DISPATCH(neighbors_find,
-             (const Model *model, const double *features, int *point, double *squared_distance),
-             (model, features, point, squared_distance))
