@@ -143,6 +143,17 @@ digest_reports(const Collection *collection)
 	return reports;
 }
 
+Range
+report_limits(const Report *report, const char *measure)
+{
+	ListCell *cell;
+
+	foreach (cell, report->headlines)
+		if (strcmp(((Finding *) lfirst(cell))->measure.name, measure) == 0)
+			return ((Finding *) lfirst(cell))->numbers.allowed;
+	return (Range){NAN, NAN};
+}
+
 int
 run_checks(const Run *run)
 {

@@ -46,6 +46,9 @@ report_last_run(const Report *report)
 	return llast(report->runs);
 }
 
+/* What the last run allows of a measure; NaN where it sets no limit. */
+extern Range report_limits(const Report *report, const char *measure);
+
 extern int run_checks(const Run *run);
 
 /* 0 for findings of one measure and subject. */

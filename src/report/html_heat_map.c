@@ -199,8 +199,10 @@ write_worst_pairs(Writer *page, List *cells)
 }
 
 static void
-write_map(Writer *page, HeatMap *map)
+write_map(Writer *page, HeatMap *map, double limit)
 {
+	/* Rates that are all far below the limit should not look dark. */
+	double darkest = fmax(map->highest, limit);
 	int total = list_length(map->groups);
 	int count = Min(total, MAX_SHOWN_GROUPS);
 	int row_height = count <= MAX_GROUPS_WITH_FIGURES ? 44 : count <= 24 ? 22 : 14;
@@ -240,10 +242,10 @@ write_map(Writer *page, HeatMap *map)
 
 		CHECK_FOR_INTERRUPTS();
 		if (cell->envier->place >= 0 && cell->envied->place >= 0)
-			draw_cell(page, cell, count, row_height, map->highest);
+			draw_cell(page, cell, count, row_height, darkest);
 	}
 	write_text(page, "</svg><div></div>");
-	write_legend(page, map->highest);
+	write_legend(page, darkest);
 	write_text(page, "</div></figure>\n");
 	if (count > MAX_GROUPS_WITH_FIGURES && map->highest > 0)
 		write_worst_pairs(page, map->cells);
@@ -261,6 +263,6 @@ html_heat_map(Writer *page, const Report *report)
 	                 "often someone in a row's group would rather have what someone in a column's "
 	                 "group gets. Darker is more often.</p>\n");
 	foreach (item, maps)
-		write_map(page, lfirst(item));
+		write_map(page, lfirst(item), report_limits(report, "envy_rate").high);
 	write_text(page, "</section>\n");
 }

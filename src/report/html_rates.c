@@ -154,23 +154,11 @@ write_table(Writer *page, List *rows, int first, int end, double min_ratio)
 	write_text(page, "</table>\n");
 }
 
-static double
-impact_limit(const Report *report)
-{
-	double limit = NAN;
-	ListCell *cell;
-
-	foreach (cell, report->headlines)
-		if (strcmp(((Finding *) lfirst(cell))->measure.name, "demographic_parity_ratio") == 0)
-			limit = fmax(limit, ((Finding *) lfirst(cell))->numbers.allowed.low);
-	return limit;
-}
-
 void
 html_rates(Writer *page, const Report *report)
 {
 	List *rows = gather_rows(report);
-	double min_ratio = impact_limit(report);
+	double min_ratio = report_limits(report, "demographic_parity_ratio").low;
 
 	if (rows == NIL)
 		return;

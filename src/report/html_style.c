@@ -69,7 +69,7 @@ const char html_style[] =
 	"figure,.whole{break-inside:avoid}\n"
 	".heat{display:grid;grid-template-columns:fit-content(34%) minmax(0,1fr);gap:4px 8px;\n"
 	"font-size:.87rem}\n"
-	".heat.rows44{max-width:620px}\n"
+	".heat.rows44{max-width:760px}\n"
 	".heat>svg rect{stroke:#fff;stroke-width:1}\n"
 	".heat.rows14>svg rect{stroke:none;shape-rendering:crispEdges}\n"
 	".heat text{text-anchor:middle;font-size:13px;font-weight:600}\n"

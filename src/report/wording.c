@@ -228,14 +228,14 @@ write_meaning(Writer *writer, const Finding *finding)
 	const JsonbValue *note = field_get(finding->detail, "note");
 
 	if (finding->status == STATUS_NO_DATA)
-		write_text(writer, "There is too little data to judge.");
+		write_text(writer, "There is too little data to judge%s", note ? ": " : ".");
 	else if (isnan(finding->numbers.value))
 		write_text(writer, "This could not be measured.");
 	else
 		write_measurement(writer, finding);
 	if (note)
 	{
-		write_text(writer, " Note: ");
+		write_text(writer, "%s", finding->status == STATUS_NO_DATA ? "" : " Note: ");
 		write_name(writer, field_text(note));
 		write_text(writer, ".");
 	}

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg2
 import pytest
+from conftest import ROOT
 
 LOANS = """CREATE TABLE loans AS
            SELECT i % 2 AS sex, i % 3 AS branch, i / 2 % 100 AS income, i / 2 % 100 > 50 AS prediction,
@@ -51,7 +53,6 @@ def test_pg_cron_keeps_the_history_and_marks_failures(db, start_server):
         for name, source in sources.items():
             call = f"CALL run_fairness_report('{source}', '{json.dumps(SECTIONS | {'name': name})}')"
             analyst.run("SELECT cron.schedule(%s, '* * * * *', %s)", name, call)
-    analyst.run("CALL run_fairness_report('loans', %s, 'by_hand')", SPEC)
     wait_for(analyst, "SELECT count(*) >= 3 FROM cron.job_run_details WHERE status IN ('succeeded', 'failed')")
 
     runs = "SELECT jobname, status, return_message FROM cron.job JOIN cron.job_run_details USING (jobid)"
@@ -60,8 +61,11 @@ def test_pg_cron_keeps_the_history_and_marks_failures(db, start_server):
     for name in "unfair", "empty":
         assert outcomes[name][0] == "failed"
         assert f'fairness report "{name}" failed' in outcomes[name][1]
+    example = re.search(r"-->\n```sql\n(.*?)```", (ROOT / "docs/reports.md").read_text(), re.S)[1]
+    assert len(analyst.rows(example)) == 2
+    analyst.run(analyst.value("SELECT command FROM cron.job WHERE jobname = 'loans'"))
     kept = analyst.rows("SELECT DISTINCT report, status FROM fairness_history WHERE status IS NOT NULL ORDER BY 1, 2")
-    assert kept == [("empty", "no_data"), ("fair", "pass"), ("unfair", "fail"), ("unfair", "pass")]
+    assert kept == [("empty", "no_data"), ("fair", "pass"), ("loans", "pass"), ("unfair", "fail"), ("unfair", "pass")]
 
 
 def test_psql_exits_with_the_verdict(db):
@@ -129,3 +133,14 @@ def test_row_security_and_column_privileges_apply(db, spec):
     with pytest.raises(psycopg2.errors.InsufficientPrivilege):
         analyst.run("CALL run_fairness_report('loans', %s)", json.dumps(spec))
     assert analyst.value("SELECT to_regclass('fairness_history')") is None
+
+
+def test_history_outlives_the_extension(db):
+    db.run(LOANS)
+    db.run("CALL run_fairness_report('loans', %s)", SPEC)
+    kept = db.rows("TABLE fairness_history")
+    with pytest.raises(psycopg2.errors.DependentObjectsStillExist):
+        db.run("DROP EXTENSION envyfree")
+    db.run("ALTER TABLE fairness_history NOT OF; DROP EXTENSION envyfree; CREATE EXTENSION envyfree")
+    assert db.rows("TABLE fairness_history") == kept
+    assert db.value("SELECT report_markdown(h) FROM (SELECT * FROM fairness_history) h").startswith("**Passed:**")

@@ -1,2 +1,0 @@
-/* Until src/risk/values.h includes pg/dictionary.h itself. */
-#include "pg/dictionary.h"
