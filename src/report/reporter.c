@@ -15,7 +15,7 @@ reporter_count(Reporter *reporter, int64 people, int64 skipped)
 	if (skipped > 0 &&
 	    (double) skipped / (double) (people + skipped) > reporter->standards.max_skipped)
 		reporter->shortage = psprintf("%lld of %lld rows have a NULL, which is over max_skipped",
-		                              (long long) skipped, (long long) (people + skipped));
+		                              (long long) skipped, (long long) people + skipped);
 	else if (people < reporter->standards.min_people)
 		reporter->shortage =
 		    psprintf("it takes %lld people, and the source has %lld",

@@ -26,7 +26,8 @@ OUR_TAGS = set(
 )
 OUR_ATTRIBUTES = set(
     "lang charset name content http-equiv class id scope role aria-hidden aria-label data-label width height x y x1 x2 "
-    "y1 y2 cx cy r d fill stroke stroke-width text-anchor viewbox preserveaspectratio patternunits patterntransform".split()
+    "y1 y2 cx cy r d fill stroke stroke-width text-anchor viewbox preserveaspectratio patternunits "
+    "patterntransform".split()
 )
 SECTIONS = ["Findings", "Rates by group", "Envy between groups", "How strong the envy is", "Over time"]
 
@@ -143,7 +144,7 @@ def test_any_order_and_a_parallel_plan_give_the_same_page(db):
 def test_a_year_of_many_groups_fits_in_little_memory(db):
     make_history(db, [f"group {n}" for n in range(20)], runs=1)
     db.run("SET envyfree.max_memory = '12MB'")
-    page = db.value("""SELECT report_html(jsonb_populate_record(h, jsonb_build_object('run_at', run_at + day * interval '1 day')))
+    page = db.value("""SELECT report_html(jsonb_populate_record(h, jsonb_build_object('run_at', current_date + day)))
                        FROM generate_series(1, 365) day, fairness_history h""")
     assert "365 runs since" in page and len(page) < 500_000
 
