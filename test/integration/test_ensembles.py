@@ -2,12 +2,16 @@
 
 import json
 import math
+import os
+import re
+import subprocess
 
 import numpy as np
 import psycopg2
 import pytest
 from baselines.audit import ensemble
 from baselines.pruning import exhaustive_front, random_ensemble
+from conftest import ROOT
 
 BOUNDS = "first_order_bound", "second_order_bound", "c_tandem_bound"
 PARALLEL = """SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
@@ -153,3 +157,15 @@ def test_pruning_stops_on_timeout(db):
     db.run("SET statement_timeout = 150")
     with pytest.raises(psycopg2.errors.QueryCanceled):
         db.run("SELECT * FROM prune_ensemble('votes')")
+
+
+def test_the_compas_example(db, data):
+    environment = os.environ | {"PGDATABASE": db.parameters["dbname"]}
+    example = [ROOT / "examples/compas/run", data / "compas.csv"]
+    output = subprocess.run(example, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
+    full, pruned = (float(re.search(rf"{name} .*\| *(\S+)", output)[1]) for name in ("all the trees", "lowest risk"))
+    assert pruned < 0.8 * full
+
+    before, after = (np.array(db.value(f"SELECT array_agg({c}) FROM test")) for c in ("predictions", "perturbed"))
+    ours = db.value("SELECT to_json(ensemble_risk(predictions, perturbed)) FROM test")
+    assert_agrees(ours, before, after, np.ones(before.shape[1]))
