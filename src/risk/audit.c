@@ -53,6 +53,23 @@ make_section(const Attribute *attributes, int count, int effect)
 	return section;
 }
 
+/* Building a jsonb leaves a kilobyte behind, and groups can be many. */
+static Jsonb *
+make_subject(List *by, char *const *values)
+{
+	MemoryContext scratch =
+	    AllocSetContextCreate(CurrentMemoryContext, "envyfree subject", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	Jsonb *built = json_subject(by, values);
+
+	MemoryContextSwitchTo(caller);
+
+	Jsonb *subject = DatumGetJsonbPCopy(JsonbPGetDatum(built));
+
+	MemoryContextDelete(scratch);
+	return subject;
+}
+
 static AuditRow *
 make_row(const Section *section, const Tally *tally, const TallyGroup *group, List *by,
          double confidence)
@@ -64,7 +81,7 @@ make_row(const Section *section, const Tally *tally, const TallyGroup *group, Li
 	work_check_interrupts();
 	row->attributes = section->names;
 	row->is_everyone = group == tally->everyone;
-	row->subject = json_subject(row->is_everyone ? NIL : by, group->values);
+	row->subject = make_subject(row->is_everyone ? NIL : by, group->values);
 	row->people = group->people;
 	/* Rounding in the sum must not lift the mean above its worst case. */
 	row->risk = fmin(effect.chance, (double) effect.affected) / people;

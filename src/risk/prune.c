@@ -6,9 +6,14 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "base/work.h"
 
 #define ALWAYS_EXHAUSTIVE_MEMBERS 12
+
+/* For getting out of a local optimum, while the budget lasts. */
+#define MAX_SHAKES 2000
+#define SHAKEN_MEMBERS 3
 
 /* In operations on a block of rows. Beyond BUDGET_BLOCKS it grows with the rows. */
 #define BUDGET 2e9
@@ -183,22 +188,33 @@ most_promising(const Search *search, const Front *front)
 	return best;
 }
 
+/* A subset of the front with a few members added or dropped at random. */
+static Subset
+shaken(const Search *search, const Front *front, uint64_t draw)
+{
+	Subset subset = front->candidates[draw % front->count].subset;
+
+	for (int i = 0; i < SHAKEN_MEMBERS; i++)
+	{
+		draw = hash_mix(draw);
+		subset_toggle(&subset, (int) (draw % search->ballots->members));
+	}
+	return subset;
+}
+
 static void
 explore(Search *search, Front *front, int *list)
 {
-	while (search->spent < search->budget)
+	for (int shakes = 0; search->spent < search->budget && shakes < MAX_SHAKES;)
 	{
 		gather_front(search, front);
 
 		Candidate *candidate = most_promising(search, front);
-
-		if (!candidate)
-			return;
-		candidate->is_explored = true;
-
 		/* A copy, because better candidates will move this one. */
-		Subset subset = candidate->subset;
+		Subset subset = candidate ? candidate->subset : shaken(search, front, hash_mix(++shakes));
 
+		if (candidate)
+			candidate->is_explored = true;
 		try_moves(search, &subset, 0, true, list);
 	}
 }

@@ -6,8 +6,11 @@
 #include "base/cpu.h"
 #include "base/magnitude.h"
 
-/* Up to this many classes, a vector pass for each beats sorting. */
-#define FEW_CLASSES 24
+/* Up to this many classes, a vector pass for each is the fastest way. */
+#define FEW_CLASSES 12
+
+/* Labels that lie this close together are ranked with a table, and others by sorting. */
+#define TABLE_SIZE 2048
 
 bool
 shares_from_weights(const double *weights, int members, uint64_t *shares)
@@ -103,7 +106,7 @@ compare_labels(const void *a, const void *b)
 }
 
 static int
-sort_classes(const int64_t *labels, int count, int64_t *classes)
+rank_by_sorting(const int64_t *labels, int count, int64_t *classes, uint16_t *ranks)
 {
 	int found = 1;
 
@@ -111,12 +114,39 @@ sort_classes(const int64_t *labels, int count, int64_t *classes)
 	for (int i = 1; i < count; i++)
 		if (classes[i] != classes[found - 1])
 			classes[found++] = classes[i];
+	for (int i = 0; i < count; i++)
+		ranks[i] =
+		    (int64_t *) bsearch(&labels[i], classes, found, sizeof(int64_t), compare_labels) -
+		    classes;
 	return found;
 }
 
-/* Lists the distinct labels in their order, and returns how many there are. */
+static int
+rank_by_table(const int64_t *labels, int count, Span span, int64_t *classes, uint16_t *ranks)
+{
+	uint16_t table[TABLE_SIZE];
+	int size = (int) (span.highest - span.lowest) + 1;
+	int found = 0;
+
+	memset(table, 0, size * sizeof(uint16_t));
+	for (int i = 0; i < count; i++)
+		table[labels[i] - span.lowest] = 1;
+	for (int i = 0; i < size; i++)
+	{
+		int present = table[i];
+
+		classes[found] = span.lowest + i;
+		table[i] = found;
+		found += present;
+	}
+	for (int i = 0; i < count; i++)
+		ranks[i] = table[labels[i] - span.lowest];
+	return found;
+}
+
+/* Lists the distinct labels in order, and counts them. If they are many, it also fills `ranks`. */
 CPU_INLINE int
-list_classes(const int64_t *labels, int count, int64_t *classes)
+list_classes(const int64_t *labels, int count, int64_t *classes, uint16_t *ranks)
 {
 	Span span = label_span(labels, count);
 	int found = 1;
@@ -125,31 +155,22 @@ list_classes(const int64_t *labels, int count, int64_t *classes)
 	for (int64_t last = span.lowest; last != span.highest; classes[found++] = last)
 	{
 		if (found == FEW_CLASSES)
-			return sort_classes(labels, count, classes);
+			return (uint64_t) span.highest - (uint64_t) span.lowest < TABLE_SIZE
+			           ? rank_by_table(labels, count, span, classes, ranks)
+			           : rank_by_sorting(labels, count, classes, ranks);
 		last = last + 1 == span.highest ? span.highest : next_label(labels, count, last);
 	}
 	return found;
-}
-
-static inline int
-find_class(const int64_t *classes, int count, int64_t label)
-{
-	return (int) ((const int64_t *) bsearch(&label, classes, count, sizeof(label), compare_labels) -
-	              classes);
 }
 
 CPU_INLINE void
 labels_rank_body(const int64_t *labels, int count, uint16_t *ranks, int *class_count)
 {
 	int64_t classes[MAX_ROW_LABELS];
-	int found = *class_count = list_classes(labels, count, classes);
+	int found = *class_count = list_classes(labels, count, classes, ranks);
 
 	if (found > FEW_CLASSES)
-	{
-		for (int i = 0; i < count; i++)
-			ranks[i] = find_class(classes, found, labels[i]);
 		return;
-	}
 	memset(ranks, 0, count * sizeof(uint16_t));
 	for (int rank = 1; rank < found; rank++)
 		for (int i = 0; i < count; i++)
@@ -159,16 +180,19 @@ labels_rank_body(const int64_t *labels, int count, uint16_t *ranks, int *class_c
 CPU_DISPATCH(labels_rank, (const int64_t *labels, int count, uint16_t *ranks, int *classes),
              (labels, count, ranks, classes))
 
-CPU_INLINE void
-weigh_classes(const int64_t *labels, const uint64_t *shares, int members, const int64_t *classes,
-              int count, uint64_t *weights)
+CPU_INLINE int
+weigh_classes(const int64_t *labels, const uint64_t *shares, int members, int64_t *classes,
+              uint64_t *weights)
 {
+	uint16_t ranks[MAX_MEMBERS];
+	int count = list_classes(labels, members, classes, ranks);
+
 	if (count > FEW_CLASSES)
 	{
 		memset(weights, 0, count * sizeof(uint64_t));
 		for (int i = 0; i < members; i++)
-			weights[find_class(classes, count, labels[i])] += shares[i];
-		return;
+			weights[ranks[i]] += shares[i];
+		return count;
 	}
 	for (int rank = 0; rank < count; rank++)
 	{
@@ -178,6 +202,7 @@ weigh_classes(const int64_t *labels, const uint64_t *shares, int members, const 
 			sum += shares[i] & -(uint64_t) (labels[i] == classes[rank]);
 		weights[rank] = sum;
 	}
+	return count;
 }
 
 CPU_INLINE void
@@ -185,13 +210,12 @@ vote_count_body(const int64_t *labels, const uint64_t *shares, int members, Vote
 {
 	int64_t classes[MAX_MEMBERS];
 	uint64_t weights[MAX_MEMBERS];
-	int count = list_classes(labels, members, classes);
+	int count = weigh_classes(labels, shares, members, classes, weights);
 	uint64_t first = 0;
 	uint64_t second = 0;
 	uint64_t total = 0;
 	int winner = 0;
 
-	weigh_classes(labels, shares, members, classes, count, weights);
 	for (int rank = 0; rank < count; rank++)
 	{
 		uint64_t lighter = weights[rank] < first ? weights[rank] : first;

@@ -21,6 +21,8 @@ SELECT results_eq(
             (SELECT mode() WITHIN GROUP (ORDER BY a) FROM unnest(predictions) a)
      FROM votes ORDER BY id',
     'votes, with weights that change from row to row');
+SELECT is(weighted_vote(ARRAY(SELECT (x % 40 - 20) * gap FROM generate_series(7, 49) x)), -13 * gap, 'many classes, ' || gap)
+FROM unnest(ARRAY[1, 1000]) gap;
 SELECT is(weighted_vote(ARRAY[2, 2, 1], ARRAY[0.1, 0.2, 0.3]), 1, 'rounding does not break a tie');
 SELECT is(weighted_vote(ARRAY[2, 1], ARRAY[1 + 1e-9, 1]), 2, 'a small lead wins');
 SELECT is(weighted_vote(ARRAY[2, 2, 1], ARRAY[1e308, 1e308, 1.5e308]), 2, 'huge weights');
