@@ -54,9 +54,9 @@ fit_ef_mixture_step(PG_FUNCTION_ARGS)
 
 	for (int i = 1; i < PG_NARGS(); i++)
 		if (PG_ARGISNULL(i))
-			PG_RETURN_POINTER(skip(sample));
+			return state_result(fcinfo, skip(sample));
 	if (!vector_read_nullable(&features, PG_GETARG_DATUM(1), "features"))
-		PG_RETURN_POINTER(skip(sample));
+		return state_result(fcinfo, skip(sample));
 	vector_read(&utility, PG_GETARG_DATUM(2), "utility");
 	vector_read(&loss, PG_GETARG_DATUM(3), "loss");
 	vector_check_length(&loss, "loss", utility.length, "utility has");
@@ -73,7 +73,7 @@ fit_ef_mixture_step(PG_FUNCTION_ARGS)
 	sample_check_shape(sample, &features, &utility);
 	if (options)
 		sample_check_options(sample, VARDATA_ANY(options), VARSIZE_ANY_EXHDR(options));
-	PG_RETURN_POINTER(sample_add(sample, features.values, utility.values, loss.values));
+	return state_result(fcinfo, sample_add(sample, features.values, utility.values, loss.values));
 }
 
 PG_FUNCTION_INFO_V1(fit_ef_mixture_combine);
@@ -93,7 +93,7 @@ fit_ef_mixture_final(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 	if (sample->rows == 0)
 	{
-		notice_skipped(sample->skipped);
+		notice_skipped_in_groups(fcinfo, sample->skipped);
 		PG_RETURN_NULL();
 	}
 

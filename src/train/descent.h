@@ -9,10 +9,8 @@ typedef struct Descent
 {
 	Goal goal;
 	double decay;
-	double rate;
 	int steps;
-	int tiles_per_step;
-	double soft_share; /* of the steps, over which the choices harden */
+	bool is_polish; /* gentler, for a mix that is trained already */
 } Descent;
 
 /* Small random coefficients, and equal weights. */

@@ -1,99 +1,231 @@
+/* The direct method: choosing the weight decay, several starts, and making one mix of them. */
 #include "train/method.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "train/descent.h"
 #include "train/panel.h"
+#include "train/steps.h"
 #include "train/weights.h"
 
-#define DECAYS 6
-#define MOST_STARTS 32
+#define FOLDS 5
+#define MOST_PER_FOLD 4096
 
-static Descent
-plan(const Goal *goal, double decay, int steps)
+/* Folds are used until this many people have judged. */
+#define ENOUGH_JUDGES 3000
+
+#define STARTS 3
+
+/* Steps, per square root of the number of people. */
+#define FULL_RUN 55
+#define DRAFT_RUN 25
+#define POLISH_RUN 40
+#define REPAIR_RUN 10
+#define MOST_COUNTED_PEOPLE 12000
+
+static const double decays[] = {1e-2, 1e-3, 1e-4, 1e-5, 1e-6};
+#define DECAYS ((int) (sizeof(decays) / sizeof(decays[0])))
+
+/* People to descend on, and those of them to set weights and compare mixes by. */
+typedef struct Lesson
 {
-	return (Descent){*goal, decay, 0.1, steps, (int) 2, 0.5};
+	Training *training;
+	const Goal *goal;
+	Tiles *tiles;
+	Tiles *judges;
+	int constant;
+} Lesson;
+
+static Lesson
+lesson_new(Training *training, const Goal *goal, const People *people, int most_judges)
+{
+	People judges = people_at_most(people, most_judges);
+
+	return (Lesson){training, goal, tiles_new_full(training->scaling, people, &training->random),
+	                tiles_new(training->scaling, &judges),
+	                cheapest_outcome(training->scaling, people)};
 }
 
-void
-direct_choose_decay(Training *training, const Goal *goal)
+static void
+lesson_free(Lesson *lesson)
+{
+	tiles_free(lesson->tiles);
+	tiles_free(lesson->judges);
+}
+
+static void
+run(const Lesson *lesson, Mix *mix, double decay, int length, bool is_polish)
+{
+	Training *training = lesson->training;
+	double people = fmin(fmax(training->people.count, 100), MOST_COUNTED_PEOPLE);
+	int steps = affordable_steps(length * sqrt(people), training->scaling, training->components);
+
+	descend(mix, lesson->tiles, &(Descent){*lesson->goal, decay, steps, is_polish},
+	        &training->random);
+}
+
+static Mix *
+run_from_scratch(const Lesson *lesson, double decay, int length)
+{
+	Training *training = lesson->training;
+	Mix *mix =
+	    mix_random(training->scaling, training->components, lesson->constant, &training->random);
+
+	run(lesson, mix, decay, length, false);
+	return mix;
+}
+
+static Mix *
+run_draft(const Lesson *lesson, double decay)
+{
+	Mix *mix = run_from_scratch(lesson, decay, DRAFT_RUN);
+
+	if (lesson->training->optimize_weights)
+		optimize_weights(mix, lesson->judges, lesson->goal, WEIGHTS_ROUGH_GAP);
+	return mix;
+}
+
+/* Summed over folds: the objective less the best constant's, and that difference's variance. */
+typedef struct Validation
+{
+	int folds;
+	int held;
+	double differences[DECAYS];
+	double variances[DECAYS];
+} Validation;
+
+static void
+validate_fold(Training *training, const Goal *goal, Validation *validation, int fold)
 {
 	const People *people = &training->people;
-	int folds = people->count < 2000 ? 3 : 1;
-	int held = people->count / 4 < 4096 ? people->count / 4 : 4096;
-	double scores[DECAYS + 1] = {0};
-	People rest = *people;
+	int held = validation->held;
+	People judges = people_slice(people, fold * held, held);
+	People rest = people_slice(people, 0, (int) fmin(people->count - held, 4 * ENOUGH_TO_JUDGE));
 
-	if (held < 2)
-		return;
-	rest.count -= held;
 	rest.rows = WORK_ALLOC(const double *, rest.count);
-	for (int fold = 0; fold < folds; fold++)
+	for (int i = 0; i < rest.count; i++)
+		rest.rows[i] = people->rows[((fold + 1) * held + i) % people->count];
+
+	Lesson lesson = lesson_new(training, goal, &rest, MOST_PER_FOLD);
+	Tiles *unseen = tiles_new(training->scaling, &judges);
+
+	for (int d = 0; d < DECAYS; d++)
 	{
-		People judges = people_slice(people, fold * held, held);
+		work_progress("validating", fold * DECAYS + d, validation->folds * DECAYS);
+		if (isinf(validation->differences[d]))
+			continue;
 
-		for (int i = 0; i < rest.count; i++)
-			rest.rows[i] = people->rows[((fold + 1) * held + i) % people->count];
+		Mix *mix = run_draft(&lesson, decays[d]);
+		Panel *panel = panel_new(unseen, mix);
+		Verdict verdict = panel_judge(panel, mix->weights, goal->tolerance);
 
-		Tiles *tiles = tiles_new_full(training->scaling, &rest, &training->random);
-		Tiles *unseen = tiles_new(training->scaling, &judges);
-		int constant = cheapest_outcome(training->scaling, &rest);
+		validation->differences[d] += verdict_objective(verdict, goal) - panel->losses[mix->count];
+		validation->variances[d] += pow(panel_saving_error(panel), 2);
+		panel_free(panel);
+		mix_free(mix);
+	}
+	lesson_free(&lesson);
+	tiles_free(unseen);
+	work_free(rest.rows);
+}
 
-		for (int d = 0; d <= DECAYS; d++)
-		{
-			Mix *mix =
-			    d ? mix_random(training->scaling, training->components, constant, &training->random)
-			      : mix_new(training->scaling, 0, constant);
-			Descent descent = plan(goal, pow(10, -1 - d), 1500);
+/* Too much decay shows in every fold alike, so one is enough to rule it out. Too little is erratic.
+ */
+static void
+rule_out_decays(Validation *validation)
+{
+	int best = lowest_position(validation->differences, DECAYS);
+	double bar = validation->differences[best] + 2 * sqrt(validation->variances[best]);
 
-			work_progress("validating", fold * DECAYS + d, folds * DECAYS + 1);
-			if (d)
-				descend(mix, tiles, &descent, &training->random);
-			scores[d] += mix_objective(mix, unseen, goal);
-			mix_free(mix);
-		}
-		tiles_free(tiles);
-		tiles_free(unseen);
+	for (int d = 0; d < best && validation->differences[d] > bar; d++)
+		validation->differences[d] = INFINITY;
+}
+
+bool
+direct_choose_decay(Training *training, const Goal *goal)
+{
+	/* Envy needs two people to show. */
+	Validation validation = {
+	    .held = (int) fmin(fmax(2, training->people.count / FOLDS), MOST_PER_FOLD)};
+
+	training->decay = decays[0];
+	if (training->people.count < 2 * validation.held)
+		return false;
+	while (validation.folds < FOLDS && validation.folds * validation.held < ENOUGH_JUDGES &&
+	       (validation.folds + 1) * validation.held <= training->people.count)
+		validation.folds++;
+	for (int fold = 0; fold < validation.folds; fold++)
+	{
+		validate_fold(training, goal, &validation, fold);
+		rule_out_decays(&validation);
 	}
 
-	int best = lowest_position(scores, DECAYS + 1);
+	int best = lowest_position(validation.differences, DECAYS);
 
-	if (best > 0)
-		training->decay = pow(10, -1 - best);
+	training->decay = decays[best];
+
+	/* The best of several would often beat the constant by luck alone. */
+	return validation.differences[best] + sqrt(validation.variances[best]) < 0;
+}
+
+/*
+ * The weights' program picks among everything learned. The surplus goes in rounds, after each of
+ * which the classifiers that remain get to fill the gaps.
+ */
+static void
+prune(const Lesson *lesson, Mix *mix)
+{
+	int wanted = lesson->training->components;
+
+	while (mix->count > wanted)
+	{
+		int kept = wanted + (mix->count - wanted) / 3;
+
+		optimize_weights(mix, lesson->judges, lesson->goal, WEIGHTS_ROUGH_GAP);
+		while (mix->count > kept)
+			mix_drop(mix, lowest_position(mix->weights, mix->count));
+		run(lesson, mix, lesson->training->decay, kept > wanted ? REPAIR_RUN : POLISH_RUN, true);
+	}
+}
+
+static Mix *
+run_several(const Lesson *lesson)
+{
+	const Training *training = lesson->training;
+	int count = STARTS + training->optimize_weights;
+	Mix *mixes[STARTS + 1];
+	double objectives[STARTS + 1];
+
+	for (int i = 0; i < count; i++)
+	{
+		work_progress("training", i, count);
+		if (i < STARTS)
+			mixes[i] = run_from_scratch(lesson, training->decay, FULL_RUN);
+		else
+		{
+			mixes[i] = mix_join(training->scaling, mixes, STARTS);
+			prune(lesson, mixes[i]);
+		}
+		objectives[i] = mix_objective(mixes[i], lesson->judges, lesson->goal);
+	}
+
+	Mix *best = mixes[lowest_position(objectives, count)];
+
+	for (int i = 0; i < count; i++)
+		if (mixes[i] != best)
+			mix_free(mixes[i]);
+	if (training->optimize_weights)
+		optimize_weights(best, lesson->judges, lesson->goal, WEIGHTS_FINE_GAP);
+	return best;
 }
 
 Mix *
 direct_fit(Training *training, const Goal *goal)
 {
-	const Scaling *scaling = training->scaling;
-	int constant = cheapest_outcome(scaling, &training->people);
+	Lesson lesson = lesson_new(training, goal, &training->people,
+	                           training->is_draft ? MOST_PER_FOLD : ENOUGH_TO_JUDGE);
+	Mix *mix = training->is_draft ? run_draft(&lesson, training->decay) : run_several(&lesson);
 
-	if (isnan(training->decay))
-		return mix_new(scaling, 0, constant);
-
-	People judges = people_at_most(&training->people, ENOUGH_TO_JUDGE);
-	Tiles *tiles = tiles_new_full(scaling, &training->people, &training->random);
-	Tiles *seen = tiles_new(scaling, &judges);
-	int starts = 3;
-	Mix *mixes[MOST_STARTS];
-	double objectives[MOST_STARTS];
-
-	for (int s = 0; s < starts; s++)
-	{
-		Descent descent = plan(goal, training->decay, 3000);
-
-		work_progress("training", s, starts);
-		mixes[s] = mix_random(scaling, training->components, constant, &training->random);
-		descend(mixes[s], tiles, &descent, &training->random);
-		objectives[s] = mix_objective(mixes[s], seen, goal);
-	}
-
-	Mix *mix = mixes[lowest_position(objectives, starts)];
-
-	if (training->optimize_weights)
-		optimize_weights(mix, seen, goal, 1e-4);
-	tiles_free(tiles);
-	tiles_free(seen);
+	lesson_free(&lesson);
 	return mix;
 }

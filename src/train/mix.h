@@ -23,11 +23,11 @@ typedef struct Goal
 	double tolerance;
 } Goal;
 
-/* How much a typical person's outcome can matter to the goal. Never 0. */
+/* How much a typical person's outcome matters to a trained mix, where few envy. Never 0. */
 static inline double
 goal_stakes(const Goal *goal, const Scaling *scaling)
 {
-	return scaling->loss.typical + goal->lambda * scaling->utility.typical + 1e-12;
+	return scaling->loss.typical + 0.05 * goal->lambda * scaling->utility.typical + 1e-12;
 }
 
 /* All its weight is on the constant. */

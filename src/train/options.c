@@ -4,6 +4,7 @@
 
 #include "pg/arguments.h"
 #include "pg/options.h"
+#include "pg/settings.h"
 #include "stats/intervals.h"
 #include "train/options.h"
 #include "train/sample.h"
@@ -11,6 +12,9 @@
 #define MOST_COMPONENTS 100
 #define MOST_LAMBDA 1e6
 #define MOST_HOLDOUT 0.9
+
+/* Several starts, their pool, and the averages that descent keeps for it. */
+#define BYTES_PER_COEFFICIENT 64
 
 static const char *const methods[] = {"direct", "convex", NULL};
 static const char *const keys[] = {"method",    "components", "lambda",           "max_envy_rate",
@@ -69,6 +73,7 @@ fit_options_read(Jsonb *jsonb, int features, int outcomes)
 	}
 	/* The constant is one more. */
 	model_check_shape(MODEL_MIXTURE, options.components + 1, outcomes, features);
+	check_memory((double) options.components * outcomes * features * BYTES_PER_COEFFICIENT);
 	model_check_names(&options.names, outcomes, features);
 	return options;
 }

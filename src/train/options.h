@@ -4,12 +4,7 @@
 
 #include "model/model.h"
 #include "pg/json.h"
-
-typedef enum Method
-{
-	METHOD_DIRECT,
-	METHOD_CONVEX
-} Method;
+#include "train/method.h"
 
 typedef struct FitOptions
 {

@@ -38,6 +38,9 @@ extern void panel_free(Panel *panel);
 /* Sets panel->slopes, whose product with these weights is the excess, and with others no more. */
 extern Verdict panel_judge(Panel *panel, const double *weights, double tolerance);
 
+/* The standard error of the mean loss saved against the constant, in the last panel_judge(). */
+extern double panel_saving_error(const Panel *panel);
+
 static inline double
 verdict_objective(Verdict verdict, const Goal *goal)
 {

@@ -1,5 +1,6 @@
 #include "train/panel.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "train/matrix.h"
@@ -37,7 +38,6 @@ panel_new(const Tiles *tiles, const Mix *mix)
 	int components = mix->count + 1;
 	Panel *panel = WORK_ALLOC(Panel, 1);
 	Lanes *scores = LANES_NEW(outcomes);
-	Lanes highest;
 
 	*panel = (Panel){.tiles = tiles,
 	                 .components = components,
@@ -54,15 +54,11 @@ panel_new(const Tiles *tiles, const Mix *mix)
 			const Tile *tile = &tiles->tiles[t];
 			int *choices = choices_of(panel, t, k);
 
-			work_check_interrupts();
 			if (k < mix->count)
-			{
-				tile_scores(tiles->scaling, tile, mix_classifier(mix, k), outcomes, scores);
-				lanes_highest(scores, outcomes, highest, choices);
-			}
+				tile_choose(tiles->scaling, tile, mix_classifier(mix, k), scores, choices);
 			else
-				EACH_LANE(i)
-			choices[i] = mix->constant;
+				EACH_LANE (i)
+					choices[i] = mix->constant;
 			panel->losses[k] += sum_chosen(tile->loss, choices, tile->people) / tiles->people;
 		}
 	floats_free(*scores);
@@ -135,17 +131,16 @@ add_slopes(Panel *panel, int t)
 {
 	const Tile *tile = &panel->tiles->tiles[t];
 	Lanes *net = lanes_of(panel, panel->coveted, t);
-	double envious = 0;
+	const Lanes *utility = tile->utility;
+	const float *envy_counts = panel->envy_counts[t];
 
 	work_check_interrupts();
 	for (int y = 0; y < panel->tiles->scaling->outcomes; y++)
-		EACH_LANE(i)
-	net[y][i] -= panel->envy_counts[t][i] * tile->utility[y][i];
+		EACH_LANE (i)
+			net[y][i] -= envy_counts[i] * utility[y][i];
 	for (int k = 0; k < panel->components - 1; k++)
 		panel->slopes[k] += sum_chosen(net, choices_of(panel, t, k), tile->people);
-	EACH_LANE(i)
-	envious += panel->envy_counts[t][i];
-	return envious;
+	return lanes_sum(envy_counts);
 }
 
 Verdict
@@ -173,6 +168,32 @@ panel_judge(Panel *panel, const double *weights, double tolerance)
 		verdict.excess += weights[k] * panel->slopes[k];
 	}
 	return verdict;
+}
+
+double
+panel_saving_error(const Panel *panel)
+{
+	const Tiles *tiles = panel->tiles;
+	int constant = *choices_of(panel, 0, panel->components - 1);
+	double sum = 0;
+	double squares = 0;
+
+	for (int t = 0; t < tiles->count; t++)
+	{
+		const Lanes *loss = tiles->tiles[t].loss;
+		const Lanes *lotteries = lanes_of(panel, panel->lotteries, t);
+
+		for (int i = 0; i < tiles->tiles[t].people; i++)
+		{
+			double saving = loss[constant][i];
+
+			for (int y = 0; y < tiles->scaling->outcomes; y++)
+				saving -= lotteries[y][i] * loss[y][i];
+			sum += saving;
+			squares += saving * saving;
+		}
+	}
+	return sqrt(fmax(0, squares - sum * sum / tiles->people)) / tiles->people;
 }
 
 double

@@ -12,9 +12,8 @@
 #include "train/sample_layout.h"
 
 #define FIRST_SLOTS 8
-#define GROWTH 4
 
-/* Growing a state takes two copies beside it, and training takes one more and some per row. */
+/* Of the rows kept: a state with its spare slots, another on its way to be merged, and tiles. */
 #define COPIES_IN_MEMORY 5
 #define TRAINING_BYTES_PER_ROW 200
 
@@ -31,23 +30,23 @@ slot_size(const Sample *sample)
 }
 
 static size_t
-sketch_offset(const Sample *sample)
+slot_offset(const Sample *sample, int slot)
 {
-	return sizeof(Sample) +
-	       DOUBLEALIGN((size_t) sample->options_key_size + sample->options_text_size);
+	size_t options_size = (size_t) sample->options_key_size + sample->options_text_size;
+
+	return sizeof(Sample) + DOUBLEALIGN(options_size) + slot * slot_size(sample);
 }
 
 static size_t
-slot_offset(const Sample *sample, int slot)
+sample_size(const Sample *sample, int slots, bool has_sketch)
 {
-	return sketch_offset(sample) + (sample->has_sketch ? sizeof(Sketch) : 0) +
-	       slot * slot_size(sample);
+	return slot_offset(sample, slots) + (has_sketch ? sizeof(Sketch) : 0);
 }
 
 static Sketch *
 own_sketch(const Sample *sample)
 {
-	return (Sketch *) ((char *) sample + sketch_offset(sample));
+	return (Sketch *) ((char *) sample + slot_offset(sample, sample->slots));
 }
 
 static Slot *
@@ -186,26 +185,20 @@ compact(Sample *sample)
 	}
 }
 
-/* A larger copy of a sample that has no sketch yet. The largest size comes with one. */
+/* For a sample that has no sketch yet. The largest size comes with one. */
 static Sample *
-enlarged(const Sample *sample, int wanted_slots)
+enlarged(Sample *sample, int slots)
 {
-	Sample shape = *sample;
+	bool is_largest = slots >= most_slots(sample);
 
-	shape.slots = Max(most_slots(sample), sample->slots);
-	shape.has_sketch = shape.slots / GROWTH < wanted_slots;
-	while (shape.slots / GROWTH >= wanted_slots)
-		shape.slots /= GROWTH;
-
-	Sample *larger = state_new(&sample_kind, slot_offset(&shape, shape.slots));
-
-	shape.header = larger->header;
-	*larger = shape;
-	memcpy(larger->data, sample->data, sketch_offset(sample) - sizeof(Sample));
-	memcpy(slot_at(larger, 0), slot_at(sample, 0), sample->used * slot_size(sample));
-	if (larger->has_sketch)
-		sketch_add_slots(own_sketch(larger), larger);
-	return larger;
+	if (is_largest)
+		slots = Max(most_slots(sample), sample->slots);
+	sample = state_reserve(sample, sample_size(sample, slots, is_largest));
+	sample->slots = slots;
+	sample->has_sketch = is_largest;
+	if (is_largest)
+		sketch_add_slots(memset(own_sketch(sample), 0, sizeof(Sketch)), sample);
+	return sample;
 }
 
 static inline Sample *
@@ -239,7 +232,7 @@ sample_start(const Sample *sample, const SampleSetup *setup)
 	                .options_text_size = (int32) strlen(setup->options_text) + 1};
 	double memory = Min(max_memory_bytes(), 1.5 * MaxAllocSize);
 	double fitting = memory / (COPIES_IN_MEMORY * slot_size(&shape) + TRAINING_BYTES_PER_ROW);
-	Sample *started = state_new(&sample_kind, sketch_offset(&shape));
+	Sample *started = state_new(&sample_kind, slot_offset(&shape, 0));
 
 	shape.header = started->header;
 	shape.capacity = (int32) Min(setup->max_rows, fitting);
@@ -361,7 +354,8 @@ layout_is_valid(const Sample *sample, size_t size)
 	    !is_between(sample->outcomes, 1, MAX_OUTCOMES) ||
 	    !is_between(sample->capacity, 1, SAMPLE_MAX_ROWS) ||
 	    !is_between(sample->used, 1, sample->slots) || sample->options_key_size < 0 ||
-	    sample->options_text_size < 1 || slot_offset(sample, sample->slots) != size)
+	    sample->options_text_size < 1 ||
+	    sample_size(sample, sample->slots, sample->has_sketch) > size)
 		return false;
 	if (sample->has_sketch ? sample->slots < most_slots(sample)
 	                       : sample->highest_hash != PG_UINT64_MAX)

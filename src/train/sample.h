@@ -30,7 +30,7 @@ typedef struct Sample
 	int32 has_sketch;
 	int32 options_key_size;
 	int32 options_text_size;
-	/* The options' key and their text, then the sketch, then the slots. */
+	/* The options' key and their text, then the slots, then the sketch. */
 	char data[FLEXIBLE_ARRAY_MEMBER];
 } Sample;
 

@@ -42,13 +42,15 @@ to_single(double value)
 	return fabs(value) < 1e-12 ? 0 : (float) value;
 }
 
-static void
+/* Returns the position of the lowest. */
+static int
 fill_above_lowest(Lanes *lanes, int lane, const Span *span, const double *values, int outcomes)
 {
-	double lowest = values[lowest_position(values, outcomes)];
+	int lowest = lowest_position(values, outcomes);
 
 	for (int y = 0; y < outcomes; y++)
-		lanes[y][lane] = to_single(span_share(span, values[y], lowest));
+		lanes[y][lane] = to_single(span_share(span, values[y], values[lowest]));
+	return lowest;
 }
 
 static void
@@ -56,6 +58,7 @@ add_person(Tiles *tiles, const People *people, int person)
 {
 	const Scaling *scaling = tiles->scaling;
 	Tile *tile = &tiles->tiles[tiles->people++ / TILE];
+	const double *utility = person_utility(people, person);
 	int lane = tile->people++;
 	float *inputs = tile->input_rows + (size_t) lane * scaling->width;
 
@@ -64,10 +67,12 @@ add_person(Tiles *tiles, const People *people, int person)
 		tile->inputs[f][lane] = inputs[f] =
 		    to_single(scaling_input(scaling, people->rows[person], f));
 	tile->inputs[scaling->features][lane] = inputs[scaling->features] = 1;
-	fill_above_lowest(tile->utility, lane, &scaling->utility, person_utility(people, person),
-	                  scaling->outcomes);
-	fill_above_lowest(tile->loss, lane, &scaling->loss, person_loss(people, person),
-	                  scaling->outcomes);
+	for (int y = 1; y < scaling->outcomes; y++)
+		tile->best[lane] = utility[y] > utility[tile->best[lane]] ? y : tile->best[lane];
+	tile->worst[lane] =
+	    fill_above_lowest(tile->utility, lane, &scaling->utility, utility, scaling->outcomes);
+	tile->cheapest[lane] = fill_above_lowest(tile->loss, lane, &scaling->loss,
+	                                         person_loss(people, person), scaling->outcomes);
 }
 
 Tiles *

@@ -31,6 +31,11 @@ typedef struct Tile
 	Lanes *utility;
 	Lanes *loss;
 	float *input_rows; /* [person][width] */
+
+	/* Outcomes, found in double precision: rounding would make ties. The first of a tie counts. */
+	int16_t best[TILE];
+	int16_t worst[TILE];
+	int16_t cheapest[TILE];
 } Tile;
 
 typedef struct Tiles

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "base/work.h"
+#include "model/lottery.h"
 #include "model/mixture.h"
 #include "train/trial.h"
 
@@ -58,26 +59,12 @@ mix_to_model(const Mix *mix, const Scaling *scaling, const ModelDetails *details
 	return model;
 }
 
-static void
-find_lottery(const Model *model, const double *features, int *choices, double *lottery)
-{
-	mixture_choose(model, features, 0, model->parts, choices);
-	for (int k = 0; k < model->parts; k++)
-	{
-		if (choices[k] == SCORE_OVERFLOW)
-			ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-			        errmsg("features are too large to score"), errhint("Rescale them."));
-		lottery[choices[k]] += model->numbers[k];
-	}
-}
-
 Trial
 trial_run(const Model *model, const People *people, double tolerance)
 {
 	size_t outcomes = people->outcomes;
 	double *utility = WORK_ALLOC(double, people->count *outcomes);
 	double *lotteries = WORK_ALLOC(double, people->count *outcomes);
-	int *choices = WORK_ALLOC(int, model->parts);
 	Trial trial = {0};
 
 	for (int i = 0; i < people->count; i++)
@@ -85,7 +72,7 @@ trial_run(const Model *model, const People *people, double tolerance)
 		double *lottery = lotteries + i * outcomes;
 
 		work_check_interrupts();
-		find_lottery(model, people->rows[i], choices, lottery);
+		model_lottery(model, people->rows[i], lottery);
 		memcpy(utility + i * outcomes, person_utility(people, i), outcomes * sizeof(double));
 		for (size_t y = 0; y < outcomes; y++)
 			trial.loss += lottery[y] / people->count * person_loss(people, i)[y];
@@ -93,7 +80,6 @@ trial_run(const Model *model, const People *people, double tolerance)
 	trial.envy = envy_totals(utility, lotteries, people->count, people->outcomes, tolerance);
 	work_free(utility);
 	work_free(lotteries);
-	work_free(choices);
 	return trial;
 }
 

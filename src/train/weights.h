@@ -5,6 +5,10 @@
 #include "train/mix.h"
 #include "train/tiles.h"
 
+/* Rough weights are enough to rank components and goals by. */
+#define WEIGHTS_ROUGH_GAP 1e-2
+#define WEIGHTS_FINE_GAP 1e-5
+
 /*
  * Improves the mix's weights, the constant's included, until the objective is within `gap` (a share
  * of it) of the least. Returns the objective.
