@@ -7,13 +7,13 @@
 
 #include <stdint.h>
 
-#define BLOCK_WORDS 8
+#define BLOCK_WORDS 4
 #define BLOCK_ROWS (BLOCK_WORDS * 64)
 
 /* Enough bits for a row's ranks, or for a count of members. */
 #define MAX_PLANES 11
 
-/* A bit for each row of a block. */
+/* A bit for each row of a block. The compiler would pass a wider one through memory under AVX2. */
 typedef uint64_t RowBits __attribute__((vector_size(BLOCK_WORDS * 8), aligned(8)));
 
 /* Start from {.members = ...}. Its columns are the predictions, the perturbed ones and the truth.

@@ -16,10 +16,10 @@
 #define SHAKEN_MEMBERS 3
 
 /* In operations on a block of rows. Beyond BUDGET_BLOCKS it grows with the rows. */
-#define BUDGET 2e9
-#define BUDGET_BLOCKS 300
+#define BUDGET 3e9
+#define BUDGET_BLOCKS 600
 #define COST_PER_BLOCK 4
-#define COST_OF_OFFER 20
+#define COST_OF_OFFER 40
 
 /* Relative to scoring one added member. */
 #define COST_OF_COUNTING 2
