@@ -62,3 +62,15 @@ SELECT discrimination_risk(approve(income, sex), approve(income, translate(sex, 
 \echo '   The audit needs only the expression, and says who gains and who loses:'
 SELECT subject, people, round(risk::numeric, 3) AS risk, round(gained::numeric, 3) AS gained, round(lost::numeric, 3) AS lost
 FROM discrimination_audit('customers', 'approve(income, sex)', '{sex}', by => '{sex}');
+
+\echo '6. One call checks all three kinds of fairness against limits, and keeps the findings.'
+CREATE VIEW decisions AS SELECT id, sex, income, approve(income, sex) AS prediction, utility, allocation FROM fair;
+
+CALL run_fairness_report('decisions', '{
+    "name": "Card offers",
+    "envy": {"tolerance": 0.05, "groups": ["sex"], "max_rate": 0.02},
+    "discrimination": {"model": "approve(income, sex)", "sensitive": ["sex"], "max_risk": 0.01},
+    "group_fairness": {"groups": ["sex"], "min_ratio": 0.8}}', raise_on => 'never');
+
+SELECT measure, round(value::numeric, 3) AS value, coalesce('at most ' || max_allowed, 'at least ' || min_allowed) AS allowed, status
+FROM fairness_history WHERE status IS NOT NULL;
