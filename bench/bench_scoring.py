@@ -3,6 +3,8 @@
 import json
 import re
 import subprocess
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,19 +35,27 @@ def create_tables(rows: int) -> None:
     create_table("models", f"SELECT 'ads' AS name, '{json.dumps(random_mixture())}'::ef_mixture AS model")
 
 
+def fastest_in_turns(measure: Callable[[str], Timing], cases: list[str], turns: int) -> list[Timing]:
+    """Taking turns spreads other work on the machine over all the cases."""
+    timings = [[measure(case) for case in cases] for _ in range(turns)]
+    return [min(column, key=lambda timing: timing.seconds) for column in zip(*timings, strict=True)]
+
+
 def bench_table() -> None:
     create_tables(ROWS)
-    reading = time_query("SELECT sum(features[1]) FROM visitors", repeat=7)
     for function, call, at_most in (
         ("ef_predict", "sum(ef_predict({}, features, id))", 2),
         ("ef_probabilities", "sum((ef_probabilities({}, features))[1])", 3),
     ):
-        for way, query in (
-            ("a join", f"SELECT {call.format('model')} FROM visitors JOIN models ON name = 'ads'"),
-            ("a subquery", f"SELECT {call.format(SUBQUERY)} FROM visitors"),
-        ):
+        queries = [
+            "SELECT sum(features[1]) FROM visitors",
+            f"SELECT {call.format('model')} FROM visitors JOIN models ON name = 'ads'",
+            f"SELECT {call.format(SUBQUERY)} FROM visitors",
+        ]
+        reading, *scoring = fastest_in_turns(partial(time_query, repeat=2), queries, turns=5)
+        for way, timing in zip(("a join", "a subquery"), scoring, strict=True):
             work = f"`{function}`, 2 million rows, the model from {way}"
-            report_cost(work, time_query(query, repeat=7), "`sum(features[1])`", reading, at_most)
+            report_cost(work, timing, "`sum(features[1])`", reading, at_most)
     execute("DROP TABLE visitors")
 
 
@@ -60,9 +70,8 @@ def bench_lookup() -> None:
     rows = 100_000
     create_tables(rows)
     execute("ALTER TABLE visitors ADD PRIMARY KEY (id); ALTER TABLE models ADD PRIMARY KEY (name)")
-    columns = "features", f"ef_predict({SUBQUERY}, features, id)"
+    columns = ["features", f"ef_predict({SUBQUERY}, features, id)"]
     for protocol in "simple", "prepared":
-        turns = [[latency(column, rows, protocol) for column in columns] for _ in range(5)]
-        unscored, scored = (min(timings, key=lambda timing: timing.seconds) for timings in zip(*turns, strict=True))
+        unscored, scored = fastest_in_turns(partial(latency, rows=rows, protocol=protocol), columns, turns=5)
         report_cost(f"One row scored under pgbench, {protocol} queries", scored, "unscored", unscored, at_most=2)
     execute("DROP TABLE visitors")

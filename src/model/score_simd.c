@@ -89,6 +89,7 @@ neighbors_find(const Model *model, const double *features, int *point, double *s
 
 		CPU_PICK(sum_squares)(batch, &table, features, distances);
 		for (int i = 0; i < batch; i++)
+			/* NOLINTNEXTLINE(clang-analyzer-core.*): it does not follow the vector stores. */
 			if (distances[i] < least)
 			{
 				least = distances[i];
