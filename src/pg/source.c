@@ -1,11 +1,13 @@
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "lib/stringinfo.h"
 #include "parser/analyze.h"
+#include "parser/parse_coerce.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -200,6 +202,23 @@ reject_column_type(const SourceColumn *column, const char *expected)
 	        errhint("Pass a SELECT that casts the column."));
 }
 
+/* A type's owner can give it a cast function. Reading the table would not run that, so nor do we.
+ */
+static char *
+cast_column(const SourceColumn *column, Oid type, const char *type_name)
+{
+	const char *value = column->sql;
+	Oid function;
+
+	if (find_coercion_pathway(type, column->type, COERCION_EXPLICIT, &function) ==
+	        COERCION_PATH_FUNC &&
+	    function >= FirstNormalObjectId)
+		value = psprintf("(CASE WHEN pg_catalog.num_nulls(%s) OPERATOR(pg_catalog.=) 0 "
+		                 "THEN pg_catalog.concat(%s) END)",
+		                 value, value);
+	return psprintf("%s::pg_catalog.%s", value, type_name);
+}
+
 char *
 column_as_vector(const SourceColumn *column)
 {
@@ -207,7 +226,7 @@ column_as_vector(const SourceColumn *column)
 
 	if (!OidIsValid(element) || !type_is_number(getBaseType(element)))
 		reject_column_type(column, "an array of numbers");
-	return psprintf("%s::pg_catalog.float8[]", column->sql);
+	return cast_column(column, FLOAT8ARRAYOID, "float8[]");
 }
 
 char *
@@ -215,11 +234,11 @@ column_as_float(const SourceColumn *column)
 {
 	if (!type_is_number(column->type))
 		reject_column_type(column, "a number");
-	return psprintf("%s::pg_catalog.float8", column->sql);
+	return cast_column(column, FLOAT8OID, "float8");
 }
 
 char *
 column_as_text(const SourceColumn *column)
 {
-	return psprintf("%s::pg_catalog.text", column->sql);
+	return cast_column(column, TEXTOID, "text");
 }
