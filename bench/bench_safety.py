@@ -1,0 +1,67 @@
+"""How soon long work answers a cancel, and how time and memory grow with the rows."""
+
+import threading
+import time
+from collections.abc import Callable
+
+import psycopg
+from harness import connect, create_table, report, time_query
+from shapes import LONG_OPERATIONS, OPERATIONS, Shape
+
+MOMENTS = 0.1, 0.3, 0.5, 0.7, 0.9
+LONGEST_WAIT = 3.0
+ANSWER_WITHIN = 0.2
+MOST_GROWTH = 15
+
+# Their work grows faster than the rows by its nature, and they stop at 1,000 people.
+EXACT_ALLOCATIONS = "ef_assign", "fit_ef_neighbors"
+
+created: set[Shape] = set()
+
+
+def create(shape: Shape) -> Shape:
+    if shape not in created:
+        create_table(shape.table, shape.select)
+        create_table(f"{shape.table}_models", shape.models)
+        created.add(shape)
+    return shape
+
+
+def seconds_until_stopped(session: psycopg.Connection, query: str, after: float, by_timeout: bool) -> float:
+    session.execute(f"SET statement_timeout = {max(1, round(after * 1000)) * by_timeout}")
+    cancel: Callable[[], None] = (lambda: None) if by_timeout else session.cancel_safe
+    timer = threading.Timer(after, cancel)
+    start = time.perf_counter()
+    timer.start()
+    try:
+        session.execute(query)
+    except psycopg.errors.QueryCanceled:
+        pass
+    seconds = time.perf_counter() - start
+    timer.cancel()
+    timer.join()
+    return seconds
+
+
+def bench_cancel() -> None:
+    for operation, shape in LONG_OPERATIONS.items():
+        query = create(shape).query(operation)
+        with connect() as session:
+            length = seconds_until_stopped(session, query, LONGEST_WAIT, by_timeout=True)
+            delay = max(
+                seconds_until_stopped(session, query, moment * length, by_timeout=i % 2 == 1) - moment * length
+                for i, moment in enumerate(MOMENTS)
+            )
+        work = f"Cancelling {operation}, {shape}"
+        report(work, f"{delay:.3f} s", "", f"worst of {len(MOMENTS)}", "≤ 0.2 s", delay <= ANSWER_WITHIN, None)
+
+
+def bench_growth() -> None:
+    usual, tenfold = create(Shape(100_000)), create(Shape(1_000_000))
+    for operation in OPERATIONS:
+        if not operation.startswith(EXACT_ALLOCATIONS) and "FROM @_models" not in OPERATIONS[operation]:
+            small, large = (time_query(shape.query(operation), repeat=2) for shape in (usual, tenfold))
+            growth = large.seconds / small.seconds
+            ours, baseline = f"{large.seconds:.3g} s", f"{usual}, {small.seconds:.3g} s and {small.peak_mb:.0f} MB"
+            result, target = f"{growth:.1f}× the time", f"≤ {MOST_GROWTH}×"
+            report(f"{operation}, {tenfold}", ours, baseline, result, target, growth <= MOST_GROWTH, large.peak_mb)
