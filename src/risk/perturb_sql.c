@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "pg/arguments.h"
-#include "pg/compat.h"
+#include "risk/packed.h"
 #include "risk/values.h"
 
 /* Keeps these draws apart from those of ef_predict() for the same key. */
@@ -51,7 +51,7 @@ static ValueSet *
 domain_values(FunctionCallInfo fcinfo)
 {
 	FmgrInfo *function = fcinfo->flinfo;
-	Datum array = PointerGetDatum(PG_GETARG_ARRAYTYPE_P(1));
+	Datum array = packed_argument(fcinfo, 1);
 	Domain *domain = function->fn_extra;
 
 	if (!domain)

@@ -4,8 +4,8 @@
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
-#include "pg/compat.h"
 #include "risk/labels.h"
+#include "risk/packed.h"
 
 /* What stays the same from row to row, as long as the weights' bytes do. */
 typedef struct Voters
@@ -22,7 +22,7 @@ typedef struct Voters
 static void
 renew_shares(FunctionCallInfo fcinfo, Voters *voters, int members)
 {
-	Datum weights = PG_NARGS() > 1 ? PointerGetDatum(PG_GETARG_ARRAYTYPE_P(1)) : 0;
+	Datum weights = PG_NARGS() > 1 ? packed_argument(fcinfo, 1) : 0;
 
 	if (members == voters->members &&
 	    (!weights || datumIsEqual(weights, voters->weights, false, -1)))
@@ -32,7 +32,7 @@ renew_shares(FunctionCallInfo fcinfo, Voters *voters, int members)
 	{
 		weights_read(weights, members, voters->shares);
 
-		size_t size = VARSIZE(DatumGetPointer(weights));
+		size_t size = VARSIZE_ANY(DatumGetPointer(weights));
 		void *copy = MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, size);
 
 		if (voters->weights)

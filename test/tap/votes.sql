@@ -108,5 +108,23 @@ SELECT is(perturb(1.00, ARRAY[1, 2], 1), 2.0, 'numbers of different types');
 SELECT is(perturb(true, ARRAY[true, false], 1, probability => 0), true, 'probability 0 changes nothing');
 SELECT is(perturb(NULL, ARRAY[1, 2], 1), NULL, 'NULL stays NULL');
 
+-- Large arrays in a table are compressed or kept apart, and PL/pgSQL changes its own in place.
+CREATE TABLE stored AS
+SELECT part, array_agg(md5(i::text) || part ORDER BY i) AS domain, array_agg((i = part)::int::float8 ORDER BY i) AS weights
+FROM generate_series(1, 3) part, generate_series(1, 1000) i GROUP BY part;
+SELECT ok(bool_and(perturb('', domain, key) = ANY (domain)
+                   AND weighted_vote(ARRAY(SELECT generate_series(1, 1000)), weights) = part), 'stored arrays')
+FROM stored, generate_series(1, 20) key;
+CREATE FUNCTION shifting_votes() RETURNS SETOF int LANGUAGE plpgsql AS $$
+DECLARE
+    weights float8[] := '{1,1,1}';
+BEGIN
+    FOR member IN 1..3 LOOP
+        weights[member] := 10 * member;
+        RETURN NEXT weighted_vote(ARRAY[1, 2, 3], weights);
+    END LOOP;
+END$$;
+SELECT is(ARRAY(SELECT shifting_votes()), '{1,2,3}', 'weights that change in a loop');
+
 SELECT * FROM finish();
 ROLLBACK;
