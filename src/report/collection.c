@@ -126,10 +126,20 @@ collection_records(const Collection *collection, int *count)
 	return records + first;
 }
 
+static int
+compare_places(const void *left, const void *right)
+{
+	const Record *a = *(const Record *const *) left;
+	const Record *b = *(const Record *const *) right;
+
+	CHECK_FOR_INTERRUPTS();
+	return (a > b) - (a < b);
+}
+
 static void
 append(Collection *collection, const void *records, size_t size)
 {
-	memcpy(collection->records + collection->used, records, size);
+	memmove(collection->records + collection->used, records, size);
 	collection->used += size;
 }
 
@@ -137,24 +147,24 @@ append(Collection *collection, const void *records, size_t size)
 static Collection *
 make_room(Collection *collection, size_t more)
 {
-	if (collection && sizeof(Collection) + collection->used + more <= VARSIZE(collection))
+	if (!collection)
+		return state_new(&collection_kind, sizeof(Collection) + more);
+	if (sizeof(Collection) + collection->used + more <= VARSIZE(collection))
 		return collection;
 
-	int count = 0;
-	const Record **records = collection ? collection_records(collection, &count) : NULL;
-	size_t kept = 0;
+	int count;
+	const Record **records = collection_records(collection, &count);
 
-	for (int i = 0; i < count; i++)
-		kept += records[i]->size;
-
-	Collection *roomy = state_new(&collection_kind, sizeof(Collection) + 2 * kept + more);
-
+	qsort(records, count, sizeof(Record *), compare_places);
+	collection->used = 0;
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		append(roomy, records[i], records[i]->size);
+		append(collection, records[i], records[i]->size);
 	}
-	return roomy;
+
+	/* With too little left free, the next records would start all this again. */
+	return state_reserve(collection, sizeof(Collection) + collection->used * 5 / 4 + more);
 }
 
 Collection *

@@ -74,11 +74,21 @@ is_about_one_group(const Finding *finding)
 	return finding->measure.kind == KIND_GROUP_RATE || finding->measure.kind == KIND_GROUP_ENVY;
 }
 
+JsonbValue *
+finding_read_detail(const Finding *finding)
+{
+	return field_parse(record_text(finding->record, TEXT_DETAIL));
+}
+
 static void
 add_to_latest(Report *report, Finding *finding)
 {
 	finding->subject = field_parse(finding->subject_text);
-	finding->detail = field_parse(record_text(finding->record, TEXT_DETAIL));
+	if (!is_about_one_group(finding) || finding->status > STATUS_PASS)
+	{
+		finding->detail = finding_read_detail(finding);
+		report->headlines = lappend(report->headlines, finding);
+	}
 
 	/* With strata, no finding's own count covers everyone. */
 	double all_people = field_number(finding->detail, "all_people");
@@ -88,8 +98,6 @@ add_to_latest(Report *report, Finding *finding)
 	if (all_people > (double) report->people && all_people < (double) PG_INT64_MAX)
 		report->people = (int64) all_people;
 	report->skipped = Max(report->skipped, finding->numbers.skipped);
-	if (!is_about_one_group(finding) || finding->status > STATUS_PASS)
-		report->headlines = lappend(report->headlines, finding);
 }
 
 static Report *

@@ -16,7 +16,7 @@ typedef struct Finding
 	Status status;
 	const char *subject_text;
 	JsonbValue *subject; /* NULL if absent, or not of the latest run */
-	JsonbValue *detail;
+	JsonbValue *detail;  /* read only for the headlines */
 } Finding;
 
 typedef struct Run
@@ -45,6 +45,8 @@ report_last_run(const Report *report)
 {
 	return llast(report->runs);
 }
+
+extern JsonbValue *finding_read_detail(const Finding *finding);
 
 /* What the last run allows of a measure; NaN where it sets no limit. */
 extern Range report_limits(const Report *report, const char *measure);

@@ -4,8 +4,30 @@
 
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 
+#include "pg/settings.h"
 #include "report/fields.h"
+
+/* Parsing and printing JSON leave kilobytes behind, and a report can have a million findings. */
+static MemoryContext
+begin_scratch(void)
+{
+	return MemoryContextSwitchTo(
+	    AllocSetContextCreate(CurrentMemoryContext, "envyfree field", ALLOCSET_DEFAULT_SIZES));
+}
+
+/* Keeps a copy of the result alone. */
+static void *
+end_scratch(MemoryContext caller, const void *result, size_t size)
+{
+	MemoryContext scratch = MemoryContextSwitchTo(caller);
+	void *copy = memcpy(palloc(size), result, size);
+
+	MemoryContextDelete(scratch);
+	check_memory((double) MemoryContextMemAllocated(caller, false));
+	return copy;
+}
 
 JsonbValue *
 field_parse(const char *json)
@@ -13,7 +35,11 @@ field_parse(const char *json)
 	if (json[0] == '\0')
 		return NULL;
 
+	MemoryContext caller = begin_scratch();
 	Jsonb *parsed = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
+
+	parsed = end_scratch(caller, parsed, VARSIZE(parsed));
+
 	JsonbValue *value = palloc(sizeof(JsonbValue));
 
 	if (!JsonbExtractScalar(&parsed->root, value))
@@ -77,7 +103,11 @@ field_text(const JsonbValue *value)
 		return "";
 	if (value->type == jbvString)
 		return pnstrdup(value->val.string.val, value->val.string.len);
-	return JsonbToCString(NULL, &JsonbValueToJsonb((JsonbValue *) value)->root, 0);
+
+	MemoryContext caller = begin_scratch();
+	const char *json = JsonbToCString(NULL, &JsonbValueToJsonb((JsonbValue *) value)->root, 0);
+
+	return end_scratch(caller, json, strlen(json) + 1);
 }
 
 Members
@@ -105,11 +135,15 @@ field_next(Members *members)
 char *
 field_keys(const JsonbValue *object)
 {
+	MemoryContext caller = begin_scratch();
 	Members member = field_members(object);
 	StringInfoData keys;
 
 	initStringInfo(&keys);
 	while (field_next(&member))
 		appendStringInfo(&keys, " %zu:%s", strlen(member.key), member.key);
-	return psprintf("%9d%s", member.position + 1, keys.data);
+
+	const char *counted = psprintf("%9d%s", member.position + 1, keys.data);
+
+	return end_scratch(caller, counted, strlen(counted) + 1);
 }

@@ -2,6 +2,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "base/work.h"
 #include "pg/dictionary.h"
@@ -39,17 +40,15 @@ typedef struct HeatMap
 } HeatMap;
 
 static HeatGroup *
-find_group(HeatMap *map, const Finding *finding, const char *role)
+find_group(HeatMap *map, const Finding *finding, const char *role, const char *key)
 {
-	const JsonbValue *value = field_get(finding->subject, role);
-	const char *key = field_text(value);
 	int position = dictionary_add(&map->keys, key, (int) strlen(key));
 
 	if (position == list_length(map->groups))
 	{
 		HeatGroup *added = WORK_ALLOC(HeatGroup, 1);
 
-		*added = (HeatGroup){value, key, 0, -1};
+		*added = (HeatGroup){field_get(finding->subject, role), llast(map->keys.words), 0, -1};
 		map->groups = lappend(map->groups, added);
 	}
 
@@ -60,6 +59,8 @@ static List *
 gather_maps(const Report *report)
 {
 	Dictionary attribute_sets = dictionary_new();
+	MemoryContext scratch =
+	    AllocSetContextCreate(CurrentMemoryContext, "envyfree heat map", ALLOCSET_DEFAULT_SIZES);
 	List *maps = NIL;
 	ListCell *item;
 
@@ -71,7 +72,15 @@ gather_maps(const Report *report)
 		if (finding->measure.kind != KIND_GROUP_ENVY)
 			continue;
 
+		MemoryContextReset(scratch);
+
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
 		const char *keys = field_keys(field_get(finding->subject, "envier"));
+		const char *envier = field_text(field_get(finding->subject, "envier"));
+		const char *envied = field_text(field_get(finding->subject, "envied"));
+
+		MemoryContextSwitchTo(caller);
+
 		int position = dictionary_add(&attribute_sets, keys, (int) strlen(keys));
 
 		if (position == list_length(maps))
@@ -84,8 +93,8 @@ gather_maps(const Report *report)
 		HeatCell *cell = WORK_ALLOC(HeatCell, 1);
 
 		cell->finding = finding;
-		cell->envier = find_group(map, finding, "envier");
-		cell->envied = find_group(map, finding, "envied");
+		cell->envier = find_group(map, finding, "envier", envier);
+		cell->envied = find_group(map, finding, "envied", envied);
 		cell->envier->highest = fmax(cell->envier->highest, finding->numbers.value);
 		cell->position = list_length(map->cells);
 		map->cells = lappend(map->cells, cell);
@@ -186,7 +195,11 @@ write_worst_pairs(Writer *page, List *cells)
 	for (int i = 0; i < Min(list_length(cells), LISTED_PAIRS); i++)
 	{
 		const HeatCell *cell = list_nth(cells, i);
-		const char *interval = interval_words(cell->finding);
+		Finding pair = *cell->finding;
+
+		pair.detail = finding_read_detail(&pair);
+
+		const char *interval = interval_words(&pair);
 
 		write_text(page, "<li><b>%s</b> ", format_value(cell->finding->numbers.value, UNIT_SHARE));
 		write_group(page, cell->envier->group, false);

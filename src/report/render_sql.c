@@ -66,7 +66,7 @@ report_collect(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(1) && !collection)
 		PG_RETURN_NULL();
 	if (PG_ARGISNULL(1))
-		PG_RETURN_POINTER(collection);
+		return state_result(fcinfo, collection);
 	read_row(PG_GETARG_HEAPTUPLEHEADER(1), &row);
 
 	FindingNumbers numbers = {
@@ -85,7 +85,7 @@ report_collect(PG_FUNCTION_ARGS)
 	/* A row dated 'infinity' must not stand in for every later run. */
 	if (TIMESTAMP_NOT_FINITE(numbers.run_at))
 		numbers.run_at = UNKNOWN_TIME;
-	PG_RETURN_POINTER(collection_add(collection, &numbers, texts));
+	return state_result(fcinfo, collection_add(collection, &numbers, texts));
 }
 
 PG_FUNCTION_INFO_V1(report_combine);
