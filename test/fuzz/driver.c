@@ -15,7 +15,7 @@
 #include "pg/compat.h"
 
 /* An input may ask for long work, but that work has to answer a cancel. */
-#define CANCEL_AFTER_MS 500
+#define CANCEL_AFTER_MS 250
 #define HUNG_AFTER_MS 10000
 
 extern int LLVMFuzzerRunDriver(int *count, char ***arguments,

@@ -18,6 +18,8 @@ SECONDS = int(os.environ.get("FUZZ_SECONDS", 12))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 # The server keeps its own signals and timer, and a backend must not start a thread.
 FLAGS = "-timeout=0 -rss_limit_mb=0 -detect_leaks=0 -handle_int=0 -handle_term=0 -handle_usr1=0 -handle_usr2=0"
+# Otherwise the few inputs that train a model take all the time.
+FLAGS += " -entropic_scale_per_exec_time=1"
 VALUES = [0, 1, -1, 0.5, 1000, 1e308, 5e-324, 2**31, 2**63, True, None, [], {}, "", "<x>", "é" * 40, "NaN", "-Infinity"]
 VALUES += ["score", "label", "outcome", ["race"], {"sex": "m"}, {"race": ["a", "d"]}, [1e308, -1e308]]
 
@@ -35,14 +37,12 @@ def model_seeds(db):
 
 def state_seeds(db):
     queries = {}
-    for call, state in catalog.honest_states(db) + catalog.honest_states(db, people=1):
-        of_kind = queries.setdefault(state[:4], {})
-        uses = catalog.uses_of_state(call, "$1", f"'\\x{state.hex()}'")
-        if (str(call) not in of_kind) and sum(map(len, of_kind.values())) < 200:
-            of_kind[str(call)] = [f"SELECT {use} FROM people WHERE id = 5" for use in uses]
+    for call, state in catalog.honest_states(db, people=8) + catalog.honest_states(db, people=1):
+        uses = catalog.uses_of_state(call, "$1", catalog.as_state(state))
+        queries.setdefault(state[:4], []).extend(f"SELECT {use} FROM people WHERE id = 5" for use in uses)
         yield from (bytes([first]) + state for first in range(0, 256, 51))
     for tag, of_kind in queries.items():
-        for number, query in enumerate(sum(of_kind.values(), [])):
+        for number, query in enumerate(of_kind[:256]):
             db.run("INSERT INTO state_queries VALUES (%s, %s, %s)", tag, number, query)
 
 

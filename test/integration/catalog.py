@@ -178,6 +178,10 @@ def honest_states(db, people=4):
     return states
 
 
+def as_state(state):
+    return f"'\\x{state.hex()}'::envyfree_state"
+
+
 def uses_of_state(call, state, other):
     """Expressions that pass `state` to each of an aggregate's support functions."""
     step, inverse, combine, final = call.support

@@ -7,6 +7,7 @@ import catalog
 import psycopg2
 import psycopg2.errorcodes
 import pytest
+from catalog import as_state
 
 NUMBERS = ["0", "-1", "1", "'NaN'", "'Infinity'", "'-Infinity'", "1.7e308", "-1.7e308", "5e-324", "1e19"]
 VECTORS = ["'{}'", "'{NULL,NULL,NULL}'", "'{1}'", "'{1,0,0,0}'", "'{{1,0},{0,1}}'", "'[-5:-3]={1,0,0}'"]
@@ -137,10 +138,6 @@ def test_bad_sources(db, calls):
     readers = [call.given(label="'label'") for call in calls if call.takes_source and call.kind != "p"]
     assert faults(db, (query for call in readers for query in queries(call))) == []
     assert db.value("SELECT count(*) FROM people") == 12
-
-
-def as_state(state):
-    return f"'\\x{state.hex()}'::envyfree_state"
 
 
 def test_support_functions_refuse_the_states_of_other_aggregates(db, calls):

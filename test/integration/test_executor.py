@@ -46,7 +46,7 @@ def test_large_states_in_windows_grouping_sets_and_spilling_hashes(db, expressio
 def test_a_direct_call_leaves_its_state_alone(db, calls):
     db.run("CREATE TABLE states (state envyfree_state)")
     for call, state in catalog.honest_states(db):
-        db.run(f"TRUNCATE states; INSERT INTO states VALUES ('\\x{state.hex()}')")
+        db.run(f"TRUNCATE states; INSERT INTO states VALUES ({catalog.as_state(state)})")
         step, _, combine, _ = call.support
         db.run(f"SELECT {call.step(step, 'state')}, {combine}(state, NULL) FROM states, people WHERE id = 5")
         assert bytes(db.value("SELECT envyfree_state_send(state) FROM states")) == state, call
