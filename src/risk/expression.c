@@ -3,7 +3,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/analyze.h"
-#include "parser/parse_coerce.h"
 #include "parser/parse_relation.h"
 #include "parser/parse_target.h"
 #include "parser/parser.h"
@@ -181,8 +180,7 @@ expression_build(const Expression *expression, ParseState *parser, ColumnReplace
 	                                    EXPR_KIND_SELECT_TARGET);
 	Node *tree = (Node *) linitial_node(TargetEntry, targets)->expr;
 
-	tree = coerce_to_target_type(outermost, tree, exprType(tree), expression->type, -1,
-	                             COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
+	tree = coerce_with_built_in_cast(tree, expression->type);
 	parser->p_hasSubLinks |= outermost->p_hasSubLinks;
 	IncrementVarSublevelsUp(tree, replacement.depth, 0);
 	if (!replace)

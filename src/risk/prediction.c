@@ -1,5 +1,8 @@
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/lsyscache.h"
@@ -34,6 +37,22 @@ prediction_type(Oid type)
 			return category == TYPCATEGORY_STRING || category == TYPCATEGORY_ENUM ? TEXTOID
 			                                                                      : InvalidOid;
 	}
+}
+
+Node *
+coerce_with_built_in_cast(Node *value, Oid type)
+{
+	if (getBaseType(exprType(value)) < FirstNormalObjectId)
+		return coerce_to_target_type(NULL, value, exprType(value), type, -1, COERCION_EXPLICIT,
+		                             COERCE_EXPLICIT_CAST, -1);
+
+	CoerceViaIO *printed = makeNode(CoerceViaIO);
+
+	printed->arg = (Expr *) value;
+	printed->resulttype = type;
+	printed->coerceformat = COERCE_EXPLICIT_CAST;
+	printed->location = -1;
+	return (Node *) printed;
 }
 
 static __attribute__((noreturn)) void

@@ -6,6 +6,7 @@
 
 #include "catalog/pg_type.h"
 #include "fmgr.h"
+#include "nodes/nodes.h"
 
 #include "pg/compat.h"
 
@@ -16,6 +17,9 @@
  * integer, bigint, float8, numeric or text. InvalidOid if there is none.
  */
 extern Oid prediction_type(Oid type);
+
+/* A value of a type that is not built in goes through its text, never its owner's cast function. */
+extern Node *coerce_with_built_in_cast(Node *value, Oid type);
 
 /* A label is a prediction as an integer. `name` is the argument's, for errors. */
 extern int64 label_from_numeric(Datum value, const char *name);

@@ -1,6 +1,7 @@
 /* prune_ensemble. */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "utils/float.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -86,14 +87,24 @@ add_row(TupleTableSlot *row, void *context)
 }
 
 /* Text goes only with text. Booleans and numbers go together, with true as 1. */
-static const char *
-array_cast(const SourceColumn *column, Oid element, bool is_text, const char *expected)
+static void
+check_votes_type(const SourceColumn *column, Oid element, bool is_text, const char *expected)
 {
 	Oid type = OidIsValid(element) ? prediction_type(element) : InvalidOid;
 
 	if (!OidIsValid(type) || (type == TEXTOID) != is_text)
 		reject_column_type(column, expected);
-	return is_text ? "::pg_catalog.text[]" : "";
+}
+
+/* An array of an enum goes through its text: a cast could run a function of the type's owner. */
+static const char *
+votes_sql(const SourceColumn *column, bool is_text, const char *expected)
+{
+	check_votes_type(column, get_element_type(column->type), is_text, expected);
+	if (!is_text)
+		return column->sql;
+	return psprintf("%s::pg_catalog.text[]",
+	                column->type < FirstNormalObjectId ? column->sql : column_as_text(column));
 }
 
 static char *
@@ -106,13 +117,13 @@ build_query(FunctionCallInfo fcinfo, const Source *source)
 	const SourceColumn *label = source_column(source, argument_text(fcinfo, 4, "label"), "label");
 	Oid element = get_element_type(predictions->type);
 	bool is_text = OidIsValid(element) && prediction_type(element) == TEXTOID;
-	const char *cast =
-	    array_cast(predictions, element, is_text, "an array of booleans, whole numbers or text");
+	const char *votes =
+	    votes_sql(predictions, is_text, "an array of booleans, whole numbers or text");
+	const char *other_votes = votes_sql(perturbed, is_text, "an array like predictions");
 
-	array_cast(perturbed, get_element_type(perturbed->type), is_text, "an array like predictions");
-	array_cast(label, label->type, is_text, "like an element of predictions");
-	return psprintf("SELECT %s%s, %s%s, CASE WHEN %s IS NOT NULL THEN ARRAY[%s]%s END FROM %s",
-	                predictions->sql, cast, perturbed->sql, cast, label->sql, label->sql, cast,
+	check_votes_type(label, label->type, is_text, "like an element of predictions");
+	return psprintf("SELECT %s, %s, CASE WHEN %s IS NOT NULL THEN ARRAY[%s] END FROM %s", votes,
+	                other_votes, label->sql, is_text ? column_as_text(label) : label->sql,
 	                source->sql);
 }
 

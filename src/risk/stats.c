@@ -38,6 +38,13 @@ column_prediction_type(const SourceColumn *column)
 	return type;
 }
 
+static char *
+column_as(const SourceColumn *column, Oid type)
+{
+	return type == TEXTOID ? column_as_text(column)
+	                       : psprintf("%s::%s", column->sql, format_type_be_qualified(type));
+}
+
 static void
 take_counts(TupleTableSlot *row, void *context)
 {
@@ -65,11 +72,10 @@ risk_stats_run(const Source *source, const SourceColumn *prediction, const Sourc
 	}
 
 	/* The aggregate, unlike a row handler, runs in parallel workers and on shards. */
-	const char *cast = format_type_be_qualified(type);
 	const char *query =
 	    psprintf("SELECT (stats).people, (stats).skipped, (stats).changed FROM "
-	             "(SELECT %s.discrimination_stats(%s::%s, %s::%s) AS stats FROM %s) AS counted",
-	             schema, prediction->sql, cast, perturbed->sql, cast, source->sql);
+	             "(SELECT %s.discrimination_stats(%s, %s) AS stats FROM %s) AS counted",
+	             schema, column_as(prediction, type), column_as(perturbed, type), source->sql);
 
 	source_scan(source,
 	            &(SourceScan){.query = query, .handle_row = take_counts, .context = counts});

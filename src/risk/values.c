@@ -5,12 +5,12 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 
 #include "base/hash.h"
 #include "pg/compat.h"
+#include "risk/prediction.h"
 #include "risk/values.h"
 
 ValueSet *
@@ -143,8 +143,7 @@ value_set_text(const ValueSet *set, int position)
 	const TypeCacheEntry *type = set->type;
 	Const *value = makeConst(type->type_id, -1, set->collation, type->typlen, set->values[position],
 	                         false, type->typbyval);
-	Node *cast = coerce_to_target_type(NULL, (Node *) value, type->type_id, TEXTOID, -1,
-	                                   COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
+	Node *cast = coerce_with_built_in_cast((Node *) value, TEXTOID);
 
 	return TextDatumGetCString(
 	    castNode(Const, evaluate_expr((Expr *) cast, TEXTOID, -1, InvalidOid))->constvalue);

@@ -1,5 +1,6 @@
 """Whatever is on the search path, and whatever things are called, only what the caller wrote is run."""
 
+import json
 import re
 
 import catalog
@@ -126,3 +127,31 @@ def test_names_full_of_quotes_are_only_names(db, pattern):
     expected = [figures(db, query) for query in source_queries(db, "people", str)]
     for source in table, f"TABLE {table}":
         assert [figures(db, query) for query in source_queries(db, source, pattern.format)] == expected
+
+
+def test_a_cast_by_the_owner_of_a_type_is_not_run(db):
+    db.run(f"""
+        CREATE TYPE letter AS ENUM ('a', 'b', 'c', 'f', 'm');
+        CREATE DOMAIN number AS float8;
+        CREATE TYPE code AS (code integer);
+        CREATE FUNCTION trap(letter) RETURNS text {TRAP};
+        CREATE FUNCTION trap(code) RETURNS text {TRAP};
+        CREATE FUNCTION trap(number[]) RETURNS float8[] {TRAP};
+        CREATE CAST (letter AS text) WITH FUNCTION trap(letter);
+        CREATE CAST (code AS text) WITH FUNCTION trap(code);
+        CREATE CAST (number[] AS float8[]) WITH FUNCTION trap(number[])""")
+    create_table(db, "people", str, id="ROW(id)::code", sex="sex::letter", utility="utility::number[]")
+    for query in source_queries(db, "people", str):
+        figures(db, query)
+
+    db.run(
+        """
+        CREATE TABLE votes AS
+        SELECT id, sex, ARRAY[sex, race::letter] AS predictions, ARRAY[sex, sex] AS perturbed, race::letter AS label
+        FROM (SELECT id, sex::letter, race FROM ({}) people) t""".format(catalog.PEOPLE.format(40))
+    )
+    spec = {"discrimination": {"prediction": "sex", "perturbed": "label"}}
+    assert db.rows("SELECT * FROM prune_ensemble('votes')")
+    assert db.value("SELECT value FROM fairness_report('votes', %s)", json.dumps(spec)) == 1
+    cases = db.rows("SELECT change, prediction, perturbed FROM discrimination_cases('votes', 'sex', '{sex}')")
+    assert ({"sex": "f"}, "m", "f") in cases
