@@ -145,10 +145,10 @@ def test_a_cast_by_the_owner_of_a_type_is_not_run(db):
         figures(db, query)
 
     db.run(
-        """
+        f"""
         CREATE TABLE votes AS
         SELECT id, sex, ARRAY[sex, race::letter] AS predictions, ARRAY[sex, sex] AS perturbed, race::letter AS label
-        FROM (SELECT id, sex::letter, race FROM ({}) people) t""".format(catalog.PEOPLE.format(40))
+        FROM (SELECT id, sex::letter, race FROM ({catalog.PEOPLE.format(40)}) people) t"""
     )
     spec = {"discrimination": {"prediction": "sex", "perturbed": "label"}}
     assert db.rows("SELECT * FROM prune_ensemble('votes')")
