@@ -17,7 +17,7 @@
 #define HALVINGS 10
 #define JUDGED_ONE_IN 5
 
-/* The decay is chosen once, at a lambda from the middle of the range. */
+/* The recipe is chosen once, at a lambda from the middle of the range. */
 #define MIDDLE_LAMBDA 3
 
 static const double lambdas[] = {0, 1, 3, 7, 15, 30, 55, 100, 200};
@@ -200,7 +200,7 @@ certified_fit(Training *training, const People *held, const EnvyLimit *limit, do
 	Candidate *chosen = NULL;
 
 	if (training->method == METHOD_DIRECT)
-		direct_choose_decay(training, &(Goal){MIDDLE_LAMBDA, search.tolerance});
+		direct_choose_recipe(training, &(Goal){MIDDLE_LAMBDA, search.tolerance});
 	if (training->people.count >= 2 * JUDGED_ONE_IN)
 		chosen = make_drafts(&search);
 	if (chosen && chosen->expected_saving > 0)

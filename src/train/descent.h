@@ -5,10 +5,17 @@
 #include "train/mix.h"
 #include "train/tiles.h"
 
+/* What validation chooses. */
+typedef struct Recipe
+{
+	double decay;
+	double hardness; /* that the forward pass ends at */
+} Recipe;
+
 typedef struct Descent
 {
 	Goal goal;
-	double decay;
+	Recipe recipe;
 	int steps;
 	bool is_polish; /* gentler, for a mix that is trained already */
 } Descent;

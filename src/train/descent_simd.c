@@ -95,9 +95,11 @@ descend(Mix *mix, const Tiles *tiles, const Descent *descent, Random *random)
 		logits[k] = (float) log(fmax(mix->weights[k], LEAST_START_WEIGHT / mix->count));
 	for (int step = 1; step <= descent->steps; step++)
 	{
-		pass.hardness = (float) step / (float) descent->steps;
-		pass.tilt = (float) (fmax(tilt * (1 - pass.hardness), LEAST_TILT) / stakes);
-		pass.lambda = (float) (lambda * pow(rise, fmin(0, pass.hardness / RISING_SHARE - 1)));
+		double done = (double) step / descent->steps;
+
+		pass.hardness = (float) (done * descent->recipe.hardness);
+		pass.tilt = (float) (fmax(tilt * (1 - done), LEAST_TILT) / stakes);
+		pass.lambda = (float) (lambda * pow(rise, fmin(0, done / RISING_SHARE - 1)));
 		weights_from_logits(logits, weighted, pass.weights);
 		for (int i = 0; i < TILES_PER_STEP; i++, next = (next + 1) % tiles->count)
 		{
@@ -110,7 +112,7 @@ descend(Mix *mix, const Tiles *tiles, const Descent *descent, Random *random)
 		}
 		find_logit_slopes(&pass, weighted, by_logit.slopes);
 		adam_step(&by_coefficient, mix->coefficients, (float) rate, scale,
-		          (float) (descent->decay / mix->count));
+		          (float) (descent->recipe.decay / mix->count));
 		adam_step(&by_logit, logits, WEIGHT_RATE, scale, 0);
 	}
 	for (int k = 0; k <= mix->count; k++)

@@ -1,4 +1,4 @@
-/* The direct method: choosing the weight decay, several starts, and making one mix of them. */
+/* The direct method: choosing a recipe, several starts, and making one mix of them. */
 #include "train/method.h"
 
 #include <math.h>
@@ -23,8 +23,15 @@
 #define REPAIR_RUN 10
 #define MOST_COUNTED_PEOPLE 12000
 
-static const double decays[] = {1e-2, 1e-3, 1e-4, 1e-5, 1e-6};
-#define DECAYS ((int) (sizeof(decays) / sizeof(decays[0])))
+/*
+ * Falling decays, and then a few that stay nearly soft. Those keep wider margins, which pays only
+ * on few people with clear-cut tastes.
+ */
+static const Recipe recipes[] = {{1e-2, 1}, {1e-3, 1},   {1e-4, 1},   {1e-5, 1},
+                                 {1e-6, 1}, {1e-3, 0.1}, {2e-4, 0.1}, {4e-5, 0.1}};
+#define RECIPES ((int) (sizeof(recipes) / sizeof(recipes[0])))
+#define HARD_RECIPES 5
+#define FEW_PEOPLE 2000
 
 /* People to descend on, and those of them to set weights and compare mixes by. */
 typedef struct Lesson
@@ -54,31 +61,31 @@ lesson_free(Lesson *lesson)
 }
 
 static void
-run(const Lesson *lesson, Mix *mix, double decay, int length, bool is_polish)
+run(const Lesson *lesson, Mix *mix, Recipe recipe, int length, bool is_polish)
 {
 	Training *training = lesson->training;
 	double people = fmin(fmax(training->people.count, 100), MOST_COUNTED_PEOPLE);
 	int steps = affordable_steps(length * sqrt(people), training->scaling, training->components);
 
-	descend(mix, lesson->tiles, &(Descent){*lesson->goal, decay, steps, is_polish},
+	descend(mix, lesson->tiles, &(Descent){*lesson->goal, recipe, steps, is_polish},
 	        &training->random);
 }
 
 static Mix *
-run_from_scratch(const Lesson *lesson, double decay, int length)
+run_from_scratch(const Lesson *lesson, Recipe recipe, int length)
 {
 	Training *training = lesson->training;
 	Mix *mix =
 	    mix_random(training->scaling, training->components, lesson->constant, &training->random);
 
-	run(lesson, mix, decay, length, false);
+	run(lesson, mix, recipe, length, false);
 	return mix;
 }
 
 static Mix *
-run_draft(const Lesson *lesson, double decay)
+run_draft(const Lesson *lesson, Recipe recipe)
 {
-	Mix *mix = run_from_scratch(lesson, decay, DRAFT_RUN);
+	Mix *mix = run_from_scratch(lesson, recipe, DRAFT_RUN);
 
 	if (lesson->training->optimize_weights)
 		optimize_weights(mix, lesson->judges, lesson->goal, WEIGHTS_ROUGH_GAP);
@@ -90,8 +97,9 @@ typedef struct Validation
 {
 	int folds;
 	int held;
-	double differences[DECAYS];
-	double variances[DECAYS];
+	int recipes;
+	double differences[RECIPES];
+	double variances[RECIPES];
 } Validation;
 
 static void
@@ -109,13 +117,14 @@ validate_fold(Training *training, const Goal *goal, Validation *validation, int 
 	Lesson lesson = lesson_new(training, goal, &rest, MOST_PER_FOLD);
 	Tiles *unseen = tiles_new(training->scaling, &judges);
 
-	for (int d = 0; d < DECAYS; d++)
+	for (int d = 0; d < validation->recipes; d++)
 	{
-		work_progress("validating", fold * DECAYS + d, validation->folds * DECAYS);
+		work_progress("validating", fold * validation->recipes + d,
+		              validation->folds * validation->recipes);
 		if (isinf(validation->differences[d]))
 			continue;
 
-		Mix *mix = run_draft(&lesson, decays[d]);
+		Mix *mix = run_draft(&lesson, recipes[d]);
 		Panel *panel = panel_new(unseen, mix);
 		Verdict verdict = panel_judge(panel, mix->weights, goal->tolerance);
 
@@ -134,7 +143,7 @@ validate_fold(Training *training, const Goal *goal, Validation *validation, int 
 static void
 rule_out_decays(Validation *validation)
 {
-	int best = lowest_position(validation->differences, DECAYS);
+	int best = lowest_position(validation->differences, HARD_RECIPES);
 	double bar = validation->differences[best] + 2 * sqrt(validation->variances[best]);
 
 	for (int d = 0; d < best && validation->differences[d] > bar; d++)
@@ -142,13 +151,14 @@ rule_out_decays(Validation *validation)
 }
 
 bool
-direct_choose_decay(Training *training, const Goal *goal)
+direct_choose_recipe(Training *training, const Goal *goal)
 {
 	/* Envy needs two people to show. */
 	Validation validation = {
+	    .recipes = training->people.count < FEW_PEOPLE ? RECIPES : HARD_RECIPES,
 	    .held = (int) fmin(fmax(2, training->people.count / FOLDS), MOST_PER_FOLD)};
 
-	training->decay = decays[0];
+	training->recipe = recipes[0];
 	if (training->people.count < 2 * validation.held)
 		return false;
 	while (validation.folds < FOLDS && validation.folds * validation.held < ENOUGH_JUDGES &&
@@ -160,9 +170,9 @@ direct_choose_decay(Training *training, const Goal *goal)
 		rule_out_decays(&validation);
 	}
 
-	int best = lowest_position(validation.differences, DECAYS);
+	int best = lowest_position(validation.differences, validation.recipes);
 
-	training->decay = decays[best];
+	training->recipe = recipes[best];
 
 	/* The best of several would often beat the constant by luck alone. */
 	return validation.differences[best] + sqrt(validation.variances[best]) < 0;
@@ -184,7 +194,7 @@ prune(const Lesson *lesson, Mix *mix)
 		optimize_weights(mix, lesson->judges, lesson->goal, WEIGHTS_ROUGH_GAP);
 		while (mix->count > kept)
 			mix_drop(mix, lowest_position(mix->weights, mix->count));
-		run(lesson, mix, lesson->training->decay, kept > wanted ? REPAIR_RUN : POLISH_RUN, true);
+		run(lesson, mix, lesson->training->recipe, kept > wanted ? REPAIR_RUN : POLISH_RUN, true);
 	}
 }
 
@@ -200,7 +210,7 @@ run_several(const Lesson *lesson)
 	{
 		work_progress("training", i, count);
 		if (i < STARTS)
-			mixes[i] = run_from_scratch(lesson, training->decay, FULL_RUN);
+			mixes[i] = run_from_scratch(lesson, training->recipe, FULL_RUN);
 		else
 		{
 			mixes[i] = mix_join(training->scaling, mixes, STARTS);
@@ -224,7 +234,7 @@ direct_fit(Training *training, const Goal *goal)
 {
 	Lesson lesson = lesson_new(training, goal, &training->people,
 	                           training->is_draft ? MOST_PER_FOLD : ENOUGH_TO_JUDGE);
-	Mix *mix = training->is_draft ? run_draft(&lesson, training->decay) : run_several(&lesson);
+	Mix *mix = training->is_draft ? run_draft(&lesson, training->recipe) : run_several(&lesson);
 
 	lesson_free(&lesson);
 	return mix;

@@ -120,7 +120,7 @@ describe(const Fit *fit, const Sample *sample)
 	json_add_integer(&json, "rows_used", used);
 	json_add_boolean(&json, "sampled", used < sample->rows);
 	json_add_number(&json, "lambda", fit->lambda);
-	json_add_number(&json, "weight_decay", fit->mix->count > 0 ? fit->training.decay : NAN);
+	json_add_number(&json, "weight_decay", fit->mix->count > 0 ? fit->training.recipe.decay : NAN);
 	json_add_number(&json, "utility_span", 2 * fit->scaling.utility.half);
 	json_add_number(&json, "loss_span", 2 * fit->scaling.loss.half);
 	json_add_integer(&json, "constant_outcome", fit->mix->constant + 1);
@@ -139,7 +139,7 @@ fit_for_lambda(Fit *fit)
 	Goal goal = {.lambda = fit->options->lambda};
 
 	fit->lambda = goal.lambda;
-	if (training->method == METHOD_CONVEX || direct_choose_decay(training, &goal))
+	if (training->method == METHOD_CONVEX || direct_choose_recipe(training, &goal))
 		fit->mix = method_fit(training, &goal);
 	else
 		fit->mix = mix_new(&fit->scaling, 0, cheapest_outcome(&fit->scaling, &training->people));
@@ -173,7 +173,7 @@ fit_sample(const Sample *sample, const FitOptions *options)
 	                        .components = options->components,
 	                        .optimize_weights = options->optimize_weights,
 	                        .random = {hash_mix((uint64) options->seed + 1)},
-	                        .decay = NAN},
+	                        .recipe = {NAN}},
 	           .held = people_slice(&people, 0, held)};
 
 	fit.scaling = scaling_new(&fit.training.people, options->method == METHOD_DIRECT);

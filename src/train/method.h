@@ -2,8 +2,7 @@
 #ifndef ENVYFREE_TRAIN_METHOD_H
 #define ENVYFREE_TRAIN_METHOD_H
 
-#include "train/mix.h"
-#include "train/random.h"
+#include "train/descent.h"
 
 /* More people than this do not improve a few weights, or a choice among a few mixes. */
 #define ENOUGH_TO_JUDGE 16384
@@ -23,11 +22,11 @@ typedef struct Training
 	bool optimize_weights;
 	bool is_draft; /* quicker and a little worse, for comparing goals */
 	Random random;
-	double decay; /* the direct method's */
+	Recipe recipe; /* the direct method's */
 } Training;
 
-/* Sets training->decay by validation. Returns whether it clearly beat the best constant. */
-extern bool direct_choose_decay(Training *training, const Goal *goal);
+/* Sets training->recipe by validation. Returns whether it clearly beat the best constant. */
+extern bool direct_choose_recipe(Training *training, const Goal *goal);
 
 extern Mix *direct_fit(Training *training, const Goal *goal);
 extern Mix *convex_fit(Training *training, const Goal *goal);

@@ -65,7 +65,7 @@ trial_run(const Model *model, const People *people, double tolerance)
 	size_t outcomes = people->outcomes;
 	double *utility = WORK_ALLOC(double, people->count *outcomes);
 	double *lotteries = WORK_ALLOC(double, people->count *outcomes);
-	Trial trial = {0};
+	long double loss = 0;
 
 	for (int i = 0; i < people->count; i++)
 	{
@@ -75,9 +75,12 @@ trial_run(const Model *model, const People *people, double tolerance)
 		model_lottery(model, people->rows[i], lottery);
 		memcpy(utility + i * outcomes, person_utility(people, i), outcomes * sizeof(double));
 		for (size_t y = 0; y < outcomes; y++)
-			trial.loss += lottery[y] / people->count * person_loss(people, i)[y];
+			loss += lottery[y] * person_loss(people, i)[y];
 	}
-	trial.envy = envy_totals(utility, lotteries, people->count, people->outcomes, tolerance);
+
+	Trial trial = {(double) (loss / people->count),
+	               envy_totals(utility, lotteries, people->count, people->outcomes, tolerance)};
+
 	work_free(utility);
 	work_free(lotteries);
 	return trial;
@@ -86,9 +89,9 @@ trial_run(const Model *model, const People *people, double tolerance)
 double
 constant_loss(const People *people, int outcome)
 {
-	double mean = 0;
+	long double sum = 0;
 
 	for (int i = 0; i < people->count; i++)
-		mean += person_loss(people, i)[outcome] / people->count;
-	return mean;
+		sum += person_loss(people, i)[outcome];
+	return (double) (sum / people->count);
 }
