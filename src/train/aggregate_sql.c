@@ -91,7 +91,7 @@ fit_ef_mixture_final(PG_FUNCTION_ARGS)
 
 	if (!sample)
 		PG_RETURN_NULL();
-	if (sample->rows == 0)
+	if (sample->rows == 0 || sample->used == 0)
 	{
 		notice_skipped_in_groups(fcinfo, sample->skipped);
 		PG_RETURN_NULL();

@@ -53,9 +53,13 @@ find_passing_rate(const EnvyLimit *limit, int people)
 {
 	double rate = 0;
 
-	for (double step = limit->rate / 2; step > limit->rate / (1 << HALVINGS); step /= 2)
-		if (kl_interval(rate + step, envy_trials(people), limit->confidence).high <= limit->rate)
-			rate += step;
+	for (int i = 1; i <= HALVINGS; i++)
+	{
+		double higher = rate + ldexp(limit->rate, -i);
+
+		if (kl_interval(higher, envy_trials(people), limit->confidence).high <= limit->rate)
+			rate = higher;
+	}
 	return rate;
 }
 

@@ -11,12 +11,12 @@
 #define FOLDS 5
 #define MOST_PER_FOLD 4096
 
-/* Folds are used until this many people have judged. */
+/* Folds are used until this many people have judged, or fewer where the shape is wide. */
 #define ENOUGH_JUDGES 3000
 
 #define STARTS 3
 
-/* Steps, per square root of the number of people. */
+/* Steps, per square root of the number of people, or for a handful per ten of them. */
 #define FULL_RUN 55
 #define DRAFT_RUN 25
 #define POLISH_RUN 40
@@ -64,8 +64,9 @@ static void
 run(const Lesson *lesson, Mix *mix, Recipe recipe, int length, bool is_polish)
 {
 	Training *training = lesson->training;
-	double people = fmin(fmax(training->people.count, 100), MOST_COUNTED_PEOPLE);
-	int steps = affordable_steps(length * sqrt(people), training->scaling, training->components);
+	double people = fmin(training->people.count, MOST_COUNTED_PEOPLE);
+	int steps = affordable_steps(length * fmin(sqrt(people), people / 10), training->scaling,
+	                             training->components);
 
 	descend(mix, lesson->tiles, &(Descent){*lesson->goal, recipe, steps, is_polish},
 	        &training->random);
@@ -138,8 +139,7 @@ validate_fold(Training *training, const Goal *goal, Validation *validation, int 
 	work_free(rest.rows);
 }
 
-/* Too much decay shows in every fold alike, so one is enough to rule it out. Too little is erratic.
- */
+/* Too much decay shows in every fold alike, so one can rule it out. Too little is erratic. */
 static void
 rule_out_decays(Validation *validation)
 {
@@ -156,12 +156,13 @@ direct_choose_recipe(Training *training, const Goal *goal)
 	/* Envy needs two people to show. */
 	Validation validation = {
 	    .recipes = training->people.count < FEW_PEOPLE ? RECIPES : HARD_RECIPES,
-	    .held = (int) fmin(fmax(2, training->people.count / FOLDS), MOST_PER_FOLD)};
+	    .held = (int) fmin(fmax(2, (double) training->people.count / FOLDS), MOST_PER_FOLD)};
+	int enough_judges = affordable_steps(ENOUGH_JUDGES, training->scaling, training->components);
 
 	training->recipe = recipes[0];
 	if (training->people.count < 2 * validation.held)
 		return false;
-	while (validation.folds < FOLDS && validation.folds * validation.held < ENOUGH_JUDGES &&
+	while (validation.folds < FOLDS && validation.folds * validation.held < enough_judges &&
 	       (validation.folds + 1) * validation.held <= training->people.count)
 		validation.folds++;
 	for (int fold = 0; fold < validation.folds; fold++)

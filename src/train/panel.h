@@ -1,14 +1,12 @@
 /*
  * A mix's choices for a set of people, on which any weights can be judged. Everyone meets everyone
- * up to PANEL_EXACT_PEOPLE; beyond that, each tile meets a few.
+ * up to 1,024 people, or fewer beyond 32 outcomes. Otherwise each tile meets a few.
  */
 #ifndef ENVYFREE_TRAIN_PANEL_H
 #define ENVYFREE_TRAIN_PANEL_H
 
 #include "train/mix.h"
 #include "train/tiles.h"
-
-#define PANEL_EXACT_PEOPLE 1024
 
 typedef struct Panel
 {

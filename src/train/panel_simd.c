@@ -6,7 +6,9 @@
 #include "train/matrix.h"
 #include "train/steps.h"
 
-#define EXACT_TILES (PANEL_EXACT_PEOPLE / TILE)
+/* Meetings of two tiles, for as many outcomes or fewer. */
+#define MEETINGS 256
+#define MEETING_OUTCOMES 32
 
 static int *
 choices_of(const Panel *panel, int tile, int component)
@@ -106,7 +108,8 @@ static double
 meet(Panel *panel, int envied)
 {
 	const Tiles *tiles = panel->tiles;
-	int reach = EXACT_TILES * EXACT_TILES / tiles->count;
+	double meetings = MEETINGS * fmin(1, (double) MEETING_OUTCOMES / tiles->scaling->outcomes);
+	int reach = (int) (meetings / tiles->count);
 	double pairs = -tiles->tiles[envied].people;
 
 	for (int step = 0; step == 0 || (step < reach && step < tiles->count); step++)

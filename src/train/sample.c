@@ -204,12 +204,13 @@ enlarged(Sample *sample, int slots)
 static inline Sample *
 with_free_slot(Sample *sample)
 {
-	if (likely(sample->used < sample->slots))
-		return sample;
-	compact(sample);
-	if (sample->has_sketch || sample->used < sample->slots / 2)
-		return sample;
-	return enlarged(sample, Max(2 * sample->slots, FIRST_SLOTS));
+	while (unlikely(sample->used == sample->slots))
+	{
+		compact(sample);
+		if (!sample->has_sketch && sample->used >= sample->slots / 2)
+			sample = enlarged(sample, Max(2 * sample->slots, FIRST_SLOTS));
+	}
+	return sample;
 }
 
 static void

@@ -25,21 +25,22 @@ draw_evenly(People *people, const DistinctRow *rows, int count, int wanted, Rand
 	double total = total_count(rows, count);
 	double offset = random_unit(random);
 	double passed = 0;
-	int row = -1;
+	int row = 0;
 
 	wanted = (int) Min(wanted, total);
-	for (int i = 0; i < wanted; i++)
+	for (int i = 0; i < wanted && count > 0; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		while (passed <= (i + offset) * (total / wanted) && row < count - 1)
-			passed += (double) rows[++row].count;
+		while (passed + (double) rows[row].count <= (i + offset) * (total / wanted) &&
+		       row < count - 1)
+			passed += (double) rows[row++].count;
 		people->rows[people->count++] = rows[row].slot->values;
 	}
 }
 
 /* Common rows get their share of the table, and the rows with the lowest hashes the rest. */
 static void
-draw_from_too_many(People *people, const Sample *sample, DistinctRow *rows, int count,
+draw_from_too_many(People *people, const Sample *sample, DistinctRow *rows, int count, int wanted,
                    Random *random)
 {
 	const Sketch *sketch = sample_sketch(sample);
@@ -61,8 +62,8 @@ draw_from_too_many(People *people, const Sample *sample, DistinctRow *rows, int 
 
 	double share = Min(1, total_count(common, common_count) / (double) sample->rows);
 
-	draw_evenly(people, common, common_count, (int) ceil(share * sample->capacity), random);
-	draw_evenly(people, rows, rare_count, sample->capacity - people->count, random);
+	draw_evenly(people, common, common_count, (int) ceil(share * wanted), random);
+	draw_evenly(people, rows, rare_count, wanted - people->count, random);
 }
 
 People
@@ -70,15 +71,16 @@ sample_draw(const Sample *sample)
 {
 	DistinctRow *rows = WORK_ALLOC(DistinctRow, sample->used);
 	int count = sample_distinct_rows(sample, rows);
+	int wanted = (int) Min(sample->capacity, sample->rows);
 	Random random = {sample->seed};
 	People people = {.features = sample->features,
 	                 .outcomes = sample->outcomes,
-	                 .rows = WORK_ALLOC(const double *, Min(sample->capacity, sample->rows))};
+	                 .rows = WORK_ALLOC(const double *, wanted)};
 
 	if (count > sample->capacity || sample->highest_hash != PG_UINT64_MAX)
-		draw_from_too_many(&people, sample, rows, count, &random);
+		draw_from_too_many(&people, sample, rows, count, wanted, &random);
 	else
-		draw_evenly(&people, rows, count, sample->capacity, &random);
+		draw_evenly(&people, rows, count, wanted, &random);
 	work_free(rows);
 	random_shuffle(&random, people.rows, people.count);
 	return people;

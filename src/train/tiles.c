@@ -88,7 +88,8 @@ tiles_new(const Scaling *scaling, const People *people)
 Tiles *
 tiles_new_full(const Scaling *scaling, const People *people, Random *random)
 {
-	double repeated = fmin(REPEATED_TILES, REPEATED_FLOATS / (double) tile_floats(scaling));
+	double repeated =
+	    fmin(fmin(REPEATED_TILES, people->count), REPEATED_FLOATS / (double) tile_floats(scaling));
 	Tiles *tiles = empty_tiles(scaling, (int) ceil(fmax(repeated, (double) people->count / TILE)));
 	People order = *people;
 
