@@ -19,8 +19,10 @@ def people(db):
         SELECT id, ARRAY[sin(kind), cos(3 * kind)] AS features, ARRAY[sin(kind), 0] AS utility,
                ARRAY[(kind = 0)::integer, 2]::float8[] AS loss
         FROM generate_series(1, 30000) id,
-             LATERAL (SELECT CASE WHEN id <= 12000 THEN 0 WHEN id <= 13500 THEN 1 WHEN id <= 16500 THEN id / 2 ELSE id END) k (kind);
-        CREATE AGGREGATE part(float8[], float8[], float8[], jsonb) (SFUNC = fit_ef_mixture_step, STYPE = envyfree_state);
+             LATERAL (SELECT CASE WHEN id <= 12000 THEN 0 WHEN id <= 13500 THEN 1
+                                  WHEN id <= 16500 THEN id / 2 ELSE id END) k (kind);
+        CREATE AGGREGATE part(float8[], float8[], float8[], jsonb) (
+            SFUNC = fit_ef_mixture_step, STYPE = envyfree_state);
         CREATE AGGREGATE whole(envyfree_state) (SFUNC = fit_ef_mixture_combine, STYPE = envyfree_state,
                                                 FINALFUNC = fit_ef_mixture_final)""")
     return db

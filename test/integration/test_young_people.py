@@ -29,7 +29,8 @@ def survey(db, data):
 def train_and_score(db, features):
     db.run(f"""
         CREATE TABLE models AS SELECT fit_ef_mixture({features}, utility, loss) AS model FROM people WHERE NOT is_new;
-        CREATE VIEW scored AS SELECT utility, loss, ef_probabilities(model, {features}) AS lottery FROM people, models WHERE is_new""")
+        CREATE VIEW scored AS
+        SELECT utility, loss, ef_probabilities(model, {features}) AS lottery FROM people, models WHERE is_new""")
     return map(np.array, zip(*db.rows("SELECT * FROM scored WHERE lottery IS NOT NULL"), strict=True))
 
 
@@ -41,9 +42,11 @@ def test_known_ratings_beat_the_best_constant(survey):
     assert survey.value("SELECT ef_describe(model) FROM models")["rows_skipped"] == gaps > 0
 
     # The model causes so little envy that a second allocation makes the comparison a real one.
-    survey.run("""CREATE VIEW heedless AS SELECT utility, ef_probabilities(model, traits_and_ratings) AS lottery FROM people,
-                  (SELECT fit_ef_mixture(traits_and_ratings, utility, loss, '{"lambda": 0}') FROM people WHERE NOT is_new) m (model)
-                  WHERE is_new""")
+    survey.run("""
+        CREATE TABLE greedy AS SELECT fit_ef_mixture(traits_and_ratings, utility, loss, '{"lambda": 0}') AS model
+        FROM people WHERE NOT is_new;
+        CREATE VIEW heedless AS
+        SELECT utility, ef_probabilities(model, traits_and_ratings) AS lottery FROM people, greedy WHERE is_new""")
     for view in "scored", "heedless":
         utility, lotteries = map(
             np.array, zip(*survey.rows(f"SELECT utility, lottery FROM {view} WHERE lottery IS NOT NULL"), strict=True)
