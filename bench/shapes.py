@@ -129,7 +129,7 @@ LONG_OPERATIONS = {
     "envy_distribution": DISTINCT,
     **{name: Shape(2000, outcomes=50, features=500) for name in OPERATIONS if name.startswith("fit_ef_mixture")},
     **dict.fromkeys(["fit_ef_neighbors", "ef_assign", "ef_assign, deterministic"], CROWD),
-    **dict.fromkeys(["a model as text", "a model as jsonb"], Shape(1, outcomes=250, features=1000)),
+    **dict.fromkeys(["a model as text", "a model as jsonb"], Shape(1, outcomes=1000, features=2000)),
     "prune_ensemble": Shape(5000, members=1000),
     **dict.fromkeys(["discrimination_audit", "discrimination_cases", "group_fairness", "fairness_gaps"], TALL),
     "fairness_report": TALL,

@@ -9,6 +9,7 @@
 #include "utils/jsonfuncs.h"
 
 #include "model/document.h"
+#include "pg/json.h"
 #include "pg/options.h"
 #include "pg/settings.h"
 
@@ -27,6 +28,7 @@ typedef struct Parser
 	JsonLexContext *lexer;
 	Document *open; /* the innermost open object or array; at the end, the root */
 	char *key;
+	int depth;
 	double node_bytes;
 } Parser;
 
@@ -50,8 +52,10 @@ add_node(Parser *parser, DocumentType type)
 }
 
 static void
-add_number(Document *node, char *token)
+add_number(Parser *parser, char *token)
 {
+	bool in_array = parser->open && parser->open->type == DOCUMENT_ARRAY;
+	Document *node = in_array ? parser->open : add_node(parser, DOCUMENT_NUMBER);
 	size_t count = node->number_count++;
 
 	CHECK_FOR_INTERRUPTS();
@@ -63,20 +67,27 @@ add_number(Document *node, char *token)
 	pfree(token);
 }
 
-static void
+static Document *
 open_node(Parser *parser, DocumentType type)
 {
-	if (parser->lexer->lex_level >= MAX_DEPTH)
+	if (parser->depth++ >= MAX_DEPTH)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 		        errmsg("a model's JSON cannot be more than %d levels deep", MAX_DEPTH));
-	parser->open = add_node(parser, type);
-	parser->open->start = parser->lexer->token_start;
+	return parser->open = add_node(parser, type);
+}
+
+static void
+close_node(Parser *parser)
+{
+	parser->depth--;
+	if (parser->open->parent)
+		parser->open = parser->open->parent;
 }
 
 static ACTION
 on_object(void *parser)
 {
-	open_node(parser, DOCUMENT_OBJECT);
+	open_node(parser, DOCUMENT_OBJECT)->start = ((Parser *) parser)->lexer->token_start;
 	return ACTION_DONE;
 }
 
@@ -93,8 +104,7 @@ on_end(void *argument)
 	Parser *parser = argument;
 
 	parser->open->end = parser->lexer->prev_token_terminator;
-	if (parser->open->parent)
-		parser->open = parser->open->parent;
+	close_node(parser);
 	return ACTION_DONE;
 }
 
@@ -106,13 +116,10 @@ on_key(void *parser, char *key, bool is_null)
 }
 
 static ACTION
-on_scalar(void *argument, char *token, JsonTokenType type)
+on_scalar(void *parser, char *token, JsonTokenType type)
 {
-	Parser *parser = argument;
-	bool in_array = parser->open && parser->open->type == DOCUMENT_ARRAY;
-
 	if (type == JSON_TOKEN_NUMBER)
-		add_number(in_array ? parser->open : add_node(parser, DOCUMENT_NUMBER), token);
+		add_number(parser, token);
 	else if (type == JSON_TOKEN_STRING)
 		add_node(parser, DOCUMENT_STRING)->string = token;
 	else
@@ -141,6 +148,87 @@ document_parse(const char *json)
 #endif
 	pg_parse_json_or_ereport(parser.lexer, &actions);
 	return parser.open;
+}
+
+static void add_jsonb_container(Parser *parser, const JsonbValue *value);
+
+static void
+add_jsonb_value(Parser *parser, const JsonbValue *value)
+{
+	if (value->type == jbvBinary)
+		add_jsonb_container(parser, value);
+	else if (value->type == jbvNumeric)
+		add_number(parser, DatumGetCString(DirectFunctionCall1(
+		                       numeric_out, PointerGetDatum(value->val.numeric))));
+	else if (value->type == jbvString)
+		add_node(parser, DOCUMENT_STRING)->string =
+		    pnstrdup(value->val.string.val, value->val.string.len);
+	else
+		add_node(parser, value->type == jbvNull ? DOCUMENT_NULL : DOCUMENT_BOOLEAN);
+}
+
+static void
+add_jsonb_container(Parser *parser, const JsonbValue *value)
+{
+	JsonbContainer *container = value->val.binary.data;
+	Document *node =
+	    open_node(parser, JsonContainerIsObject(container) ? DOCUMENT_OBJECT : DOCUMENT_ARRAY);
+	JsonbIterator *iterator = JsonbIteratorInit(container);
+	JsonbIteratorToken token;
+	JsonbValue part;
+
+	node->binary = memcpy(palloc(sizeof(JsonbValue)), value, sizeof(JsonbValue));
+	while ((token = JsonbIteratorNext(&iterator, &part, true)) != WJB_DONE)
+		if (token == WJB_KEY)
+			parser->key = pnstrdup(part.val.string.val, part.val.string.len);
+		else if (token == WJB_VALUE || token == WJB_ELEM)
+			add_jsonb_value(parser, &part);
+	close_node(parser);
+}
+
+Document *
+document_from_jsonb(Jsonb *jsonb)
+{
+	Parser parser = {0};
+	JsonbValue root;
+
+	if (!JsonbExtractScalar(&jsonb->root, &root))
+		JsonbToJsonbValue(jsonb, &root);
+	add_jsonb_value(&parser, &root);
+	return parser.open;
+}
+
+static void
+build_jsonb(JsonBuilder *json, const Document *node)
+{
+	bool is_array = node->type == DOCUMENT_ARRAY;
+
+	CHECK_FOR_INTERRUPTS();
+	if (node->type == DOCUMENT_NUMBER)
+		json_add_number(json, node->key, node->numbers[0]);
+	else if (node->type == DOCUMENT_STRING)
+		json_add_text(json, node->key, node->string);
+	/* Only the training description is an object under a key, and it may hold any JSON. */
+	else if (!is_array && node->key)
+		json_add_jsonb(json, node->key, document_as_jsonb(node));
+	else
+	{
+		(is_array ? json_open_array : json_open_object)(json, node->key);
+		for (int i = 0; i < node->number_count; i++)
+			json_add_number(json, NULL, node->numbers[i]);
+		for (int i = 0; i < list_length(node->children); i++)
+			build_jsonb(json, list_nth(node->children, i));
+		(is_array ? json_close_array : json_close_object)(json);
+	}
+}
+
+Jsonb *
+document_to_jsonb(const Document *root)
+{
+	JsonBuilder json = {0};
+
+	build_jsonb(&json, root);
+	return json_finish(&json);
 }
 
 static const char *
@@ -255,6 +343,8 @@ Jsonb *
 document_as_jsonb(const Document *object)
 {
 	check_type(object, DOCUMENT_OBJECT);
+	if (object->binary)
+		return JsonbValueToJsonb(object->binary);
 
 	char *json = pnstrdup(object->start, object->end - object->start);
 

@@ -1,6 +1,6 @@
 /*
- * A model's JSON as a tree, from PostgreSQL's parser. A model can hold millions of numbers:
- * jsonb would make a numeric of each, and could not be cancelled meanwhile.
+ * A model's JSON as a tree. A model can hold millions of numbers, and PostgreSQL's own conversions
+ * between text and jsonb cannot be cancelled.
  */
 #ifndef ENVYFREE_MODEL_DOCUMENT_H
 #define ENVYFREE_MODEL_DOCUMENT_H
@@ -27,11 +27,16 @@ typedef struct Document
 	double *numbers; /* an array's, or the one of a DOCUMENT_NUMBER */
 	int number_count;
 	char *string;
-	const char *start; /* an object's text */
+	const char *start; /* an object's text, or else its jsonb */
 	const char *end;
+	JsonbValue *binary;
 } Document;
 
 extern Document *document_parse(const char *json);
+extern Document *document_from_jsonb(Jsonb *jsonb);
+
+/* For the document of a valid model. */
+extern Jsonb *document_to_jsonb(const Document *root);
 
 /* Refuses the model, naming the place, as in `components[0].weight must be a number`. */
 extern void document_reject(const Document *place, const char *complaint) __attribute__((noreturn));

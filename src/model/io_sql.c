@@ -13,14 +13,14 @@ PG_FUNCTION_INFO_V1(ef_mixture_in);
 Datum
 ef_mixture_in(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_POINTER(model_from_text(MODEL_MIXTURE, PG_GETARG_CSTRING(0)));
+	PG_RETURN_POINTER(model_from_document(MODEL_MIXTURE, document_parse(PG_GETARG_CSTRING(0))));
 }
 
 PG_FUNCTION_INFO_V1(ef_neighbors_in);
 Datum
 ef_neighbors_in(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_POINTER(model_from_text(MODEL_NEIGHBORS, PG_GETARG_CSTRING(0)));
+	PG_RETURN_POINTER(model_from_document(MODEL_NEIGHBORS, document_parse(PG_GETARG_CSTRING(0))));
 }
 
 PG_FUNCTION_INFO_V1(ef_model_out);
@@ -34,21 +34,23 @@ PG_FUNCTION_INFO_V1(ef_mixture_from_jsonb);
 Datum
 ef_mixture_from_jsonb(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_POINTER(model_from_text(MODEL_MIXTURE, DatumGetCString(jsonb_out(fcinfo))));
+	PG_RETURN_POINTER(
+	    model_from_document(MODEL_MIXTURE, document_from_jsonb(PG_GETARG_JSONB_P(0))));
 }
 
 PG_FUNCTION_INFO_V1(ef_neighbors_from_jsonb);
 Datum
 ef_neighbors_from_jsonb(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_POINTER(model_from_text(MODEL_NEIGHBORS, DatumGetCString(jsonb_out(fcinfo))));
+	PG_RETURN_POINTER(
+	    model_from_document(MODEL_NEIGHBORS, document_from_jsonb(PG_GETARG_JSONB_P(0))));
 }
 
 PG_FUNCTION_INFO_V1(ef_model_to_jsonb);
 Datum
 ef_model_to_jsonb(PG_FUNCTION_ARGS)
 {
-	return DirectFunctionCall1(jsonb_in, ef_model_out(fcinfo));
+	PG_RETURN_JSONB_P(document_to_jsonb(document_parse(model_to_text(model_argument(fcinfo)))));
 }
 
 PG_FUNCTION_INFO_V1(ef_model_send);

@@ -4,7 +4,6 @@
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 
-#include "model/document.h"
 #include "model/text.h"
 
 #define DETAIL_KEYS "outcomes", "feature_names", "training"
@@ -109,10 +108,9 @@ new_shaped_model(ModelKind kind, List *parts, const ModelDetails *details)
 }
 
 Model *
-model_from_text(ModelKind kind, const char *json)
+model_from_document(ModelKind kind, const Document *root)
 {
 	const char *const keys[] = {"version", parts_key(kind), DETAIL_KEYS, NULL};
-	Document *root = document_parse(json);
 
 	document_check_keys(root, keys);
 	model_check_version(document_number(document_require(root, "version")));
