@@ -70,7 +70,7 @@ END $$;
 -- The first byte picks the model type and the number of people.
 CREATE FUNCTION options(input bytea) RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
-    options jsonb := convert_from(substr(input, 2), 'UTF8');
+    options jsonb := convert_from(substr(input, 2), 'UTF8')::jsonb;
     last integer := CASE WHEN get_byte(input, 0) = 254 THEN 300 ELSE 1 + get_byte(input, 0) / 2 % 12 END;
 BEGIN
     IF get_byte(input, 0) % 2 = 0 THEN
@@ -86,7 +86,7 @@ END $$;
 -- The first byte says whether the rest is a spec or an array of findings.
 CREATE FUNCTION reports(input bytea) RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
-    document jsonb := convert_from(substr(input, 2), 'UTF8');
+    document jsonb := convert_from(substr(input, 2), 'UTF8')::jsonb;
     found fairness_finding[];
     page text;
     markdown text;
