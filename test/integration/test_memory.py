@@ -99,3 +99,13 @@ def test_scoring_ten_million_rows(db):
         SELECT count(ef_probabilities(mixture, features)), count(ef_predict(neighbors, features, id))
         FROM models, people, generate_series(1, %s)"""
     assert growth_kb(db, lambda rows: db.run(query, rows // 1000), 10_000_000) <= SLACK_KB
+
+
+def test_a_solver_that_runs_out_of_memory(db):
+    def refuse(times):
+        for megabytes in [2, 3, 4, 5] * (times // 4):
+            with pytest.raises(psycopg2.errors.ConfigurationLimitExceeded, match="solver"):
+                db.run(f"SET LOCAL envyfree.max_memory = '{megabytes}MB'; SELECT ef_assign('people')")
+
+    db.run(f"CREATE TABLE people AS {Shape(200, outcomes=50).select}")
+    assert growth_kb(db, refuse, 100) < 4096
