@@ -14,7 +14,8 @@ CREATE TEMP TABLE ways (position, way, options) AS VALUES
     (2, 'convex, preset weights', '{"method": "convex", "optimize_weights": false}'),
     (3, 'direct', '{}'),
     (4, 'direct, no program', '{"optimize_weights": false}'),
-    (5, 'random', NULL);
+    (5, 'random', NULL),
+    (6, 'best constant', NULL);
 
 CREATE FUNCTION pg_temp.timed_fit(run integer, n integer, options jsonb, OUT model ef_mixture, OUT seconds float8)
 STRICT LANGUAGE plpgsql AS $$
@@ -30,7 +31,14 @@ END $$;
 \echo Training
 CREATE TEMP TABLE fits AS
 SELECT run, n, way, fit.*
-FROM generate_series(1, :runs) run, unnest(:'sizes'::integer[]) n, ways, pg_temp.timed_fit(run, n, options) fit;
+-- Taking turns keeps a busy spell of the machine from slowing just one way.
+FROM (SELECT * FROM generate_series(1, :runs) run, unnest(:'sizes'::integer[]) n, ways ORDER BY run, n) turns,
+     pg_temp.timed_fit(run, n, options) fit;
+
+-- With features that say nothing, training gives the best constant.
+UPDATE fits SET model = (SELECT fit_ef_mixture(array_fill(0, '{10}'), utility, loss, '{"holdout": 0}')
+                         FROM people WHERE run = fits.run AND id <= 0.75 * n)
+WHERE way = 'best constant';
 
 CREATE TEMP TABLE allocations AS
 SELECT run, n, way, CASE WHEN id <= 0.75 * n THEN 'training people' ELSE 'new people' END AS part, utility, allocation,
@@ -44,7 +52,9 @@ FROM (SELECT n, way, part, avg(loss) AS loss, (envy_summary(utility, allocation)
       FROM allocations GROUP BY run, n, way, part) runs
 GROUP BY n, way, part;
 
-CREATE TEMP TABLE times AS SELECT n, way, avg(seconds) AS seconds FROM fits WHERE seconds > 0 GROUP BY n, way;
+CREATE TEMP TABLE times AS
+SELECT n, way, percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds) AS seconds
+FROM fits WHERE seconds > 0 GROUP BY n, way;
 
 CREATE TEMP TABLE distribution AS
 SELECT way, part, envy, 1 - avg(rate) AS share

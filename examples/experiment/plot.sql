@@ -4,8 +4,8 @@ CREATE TEMP TABLE points (plot text, part text, way text, x float8, y float8);
 
 CREATE TEMP TABLE strokes AS
 SELECT way, position, format('fill="none" stroke-width="2" stroke="%s" stroke-dasharray="%s"',
-                             (ARRAY['#d55e00', '#d55e00', '#0072b2', '#0072b2', '#666'])[position],
-                             (ARRAY['none', '5 3', 'none', '5 3', '2 3'])[position]) AS stroke
+                             (ARRAY['#d55e00', '#d55e00', '#0072b2', '#0072b2', '#666', '#009e73'])[position],
+                             (ARRAY['none', '5 3', 'none', '5 3', '2 3', '2 3'])[position]) AS stroke
 FROM ways;
 
 -- Where a value lies between the first tick and the last, from 0 to 1.

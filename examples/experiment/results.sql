@@ -1,4 +1,9 @@
 \echo
+\echo Mean loss plus 10 times mean envy, on the test quarter
+SELECT way, n AS people, round((loss + 10 * envy)::numeric, 4) AS objective
+FROM means WHERE part = 'new people' ORDER BY way COLLATE "C", n
+\crosstabview
+
 \echo Means over :runs runs with 100 people, 75 of them to train on
 SELECT way, part, round(loss::numeric, 4) AS loss, round(means.envy::numeric, 4) AS mean_envy,
        round(100 * max(share) FILTER (WHERE distribution.envy = 0.05)::numeric, 1) AS "% of pairs up to 0.05",

@@ -21,6 +21,6 @@ def test_the_hidden_mixture_has_no_loss_and_no_envy(db):
 def test_the_command_prints_results_and_draws_four_plots(db, tmp_path):
     environment = os.environ | {"PGDATABASE": db.parameters["dbname"]}
     output = subprocess.check_output([EXPERIMENT / "run", tmp_path, "1", "20,100"], env=environment, text=True)
-    assert output.count("new people") == 5
-    for plot, lines in {"time": 4, "loss": 10, "envy": 10, "cdf": 10}.items():
+    assert output.count("new people") == 6
+    for plot, lines in {"time": 4, "loss": 12, "envy": 12, "cdf": 12}.items():
         assert len(ElementTree.parse(tmp_path / f"experiment-{plot}.svg").findall("{*}polyline")) == lines
