@@ -16,9 +16,10 @@ SHADOWS = f"""
         object record;
     BEGIN
         FOR object IN
-            SELECT DISTINCT ON (proname, proargtypes) p.oid, proname, oidvectortypes(proargtypes) AS types
-            FROM pg_proc p
-            WHERE NOT proargtypes::oid[] && ARRAY(SELECT oid FROM pg_type WHERE typtype = 'p' AND typname !~ '^any.')
+            SELECT DISTINCT proname, replace(oidvectortypes(proargtypes), '"any"', 'anyelement') AS types
+            FROM pg_proc
+            WHERE NOT proargtypes::oid[] && ARRAY(
+                SELECT oid FROM pg_type WHERE typtype = 'p' AND (typname !~ '^any' OR typname ~ 'range'))
         LOOP
             EXECUTE format($$CREATE FUNCTION hostile.%I(%s) RETURNS boolean {TRAP}$$, object.proname, object.types);
         END LOOP;
