@@ -13,6 +13,9 @@
 extern void *work_alloc(size_t count, size_t size);
 #define WORK_ALLOC(type, count) ((type *) work_alloc((count), sizeof(type)))
 
+/* Touching fresh pages is slow, so this checks for interrupts as it goes. */
+extern void *work_zero(void *memory, size_t bytes);
+
 /* Keeps the contents and the owner of `memory`. What is added is not zeroed. */
 extern void *work_resize(void *memory, size_t count, size_t size);
 extern void work_free(void *memory);

@@ -5,6 +5,7 @@
 #include "miscadmin.h"
 #include "utils/float.h"
 
+#include "base/work.h"
 #include "model/model.h"
 #include "pg/json.h"
 #include "pg/settings.h"
@@ -127,7 +128,7 @@ model_new(ModelKind kind, int64 parts, int64 outcomes, int64 features, const Mod
 	Jsonb *packed = pack_details(details);
 	size_t size = sizeof(Model) + (model_number_count(&header) + MODEL_PADDING) * sizeof(double) +
 	              VARSIZE(packed);
-	Model *model = palloc0(size);
+	Model *model = work_zero(palloc(size), size);
 
 	*model = header;
 	SET_VARSIZE(model, size);

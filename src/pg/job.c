@@ -17,6 +17,8 @@
 /* Smaller allocations skip the walk over the job's contexts. */
 #define COUNTED_ALLOCATION_BYTES 4096
 
+#define ZEROED_AT_ONCE ((size_t) 16 * 1024 * 1024)
+
 static const char job_context_name[] = "envyfree job";
 
 Job
@@ -52,10 +54,25 @@ checked_size(MemoryContext context, size_t count, size_t size, size_t released)
 }
 
 void *
+work_zero(void *memory, size_t bytes)
+{
+	size_t done = 0;
+
+	for (; bytes - done > ZEROED_AT_ONCE; done += ZEROED_AT_ONCE)
+	{
+		memset((char *) memory + done, 0, ZEROED_AT_ONCE);
+		CHECK_FOR_INTERRUPTS();
+	}
+	memset((char *) memory + done, 0, bytes - done);
+	return memory;
+}
+
+void *
 work_alloc(size_t count, size_t size)
 {
-	return palloc_extended(checked_size(CurrentMemoryContext, count, size, 0),
-	                       MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	size_t bytes = checked_size(CurrentMemoryContext, count, size, 0);
+
+	return work_zero(palloc_extended(bytes, MCXT_ALLOC_HUGE), bytes);
 }
 
 void *

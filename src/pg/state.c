@@ -6,6 +6,7 @@
 #include "utils/expandeddatum.h"
 #include "utils/memutils.h"
 
+#include "base/work.h"
 #include "pg/settings.h"
 #include "pg/state.h"
 
@@ -54,7 +55,7 @@ state_new(const StateKind *kind, size_t size)
 {
 	check_size(size);
 
-	StateHeader *state = palloc0(size);
+	StateHeader *state = work_zero(palloc(size), size);
 
 	SET_VARSIZE(state, size);
 	state->tag = kind->tag;
@@ -96,7 +97,7 @@ state_reserve(void *state, size_t size)
 	}
 	else if (size > large_capacity(old_size))
 		grown = repalloc_huge(state, large_capacity(size));
-	memset(grown + old_size, 0, size - old_size);
+	work_zero(grown + old_size, size - old_size);
 	SET_VARSIZE(grown, size);
 	return grown;
 }
