@@ -5,11 +5,14 @@
 
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/float.h"
 #include "utils/memutils.h"
 
 #include "pg/arguments.h"
+#include "pg/dictionary.h"
 #include "pg/options.h"
+#include "pg/packed.h"
 #include "pg/settings.h"
 #include "pg/state.h"
 #include "pg/vector.h"
@@ -27,12 +30,13 @@ typedef struct VectorState
 /* The last `outcomes` argument, taken apart. */
 typedef struct OutcomeList
 {
-	ArrayType *array;
+	Datum array; /* as packed_argument() gave it */
 	int count;
 	const char **names; /* ends with NULL */
-	const char **folded_names;
+	Dictionary exact;
+	Dictionary folded;
+	int *folded_positions; /* -1 where several names fold alike */
 	StringInfoData packed; /* as in a state */
-	int last_found;
 	MemoryContext memory;
 } OutcomeList;
 
@@ -77,27 +81,34 @@ static const StateKind vector_kind = {STATE_TAG('O', 'V', 'S', 1), sizeof(Vector
 STATE_REGISTER(vector_kind)
 
 static void
-parse_outcomes(FunctionCallInfo fcinfo, OutcomeList *list, const ArrayType *array)
+parse_outcomes(FunctionCallInfo fcinfo, OutcomeList *list, Datum array)
 {
 	List *names = argument_names(fcinfo, 3, "outcomes", true);
 
-	list->array = NULL;
+	list->array = 0;
 	MemoryContextReset(list->memory);
 
 	MemoryContext caller = MemoryContextSwitchTo(list->memory);
 
 	list->count = list_length(names);
-	list->last_found = 0;
 	list->names = palloc0((list->count + 1) * sizeof(char *));
-	list->folded_names = palloc(list->count * sizeof(char *));
+	list->exact = dictionary_new();
+	list->folded = dictionary_new();
+	list->folded_positions = palloc(list->count * sizeof(int));
 	initStringInfo(&list->packed);
 	for (int i = 0; i < list->count; i++)
 	{
-		list->names[i] = pstrdup(list_nth(names, i));
-		list->folded_names[i] = fold_case(list->names[i]);
-		appendBinaryStringInfo(&list->packed, list->names[i], (int) strlen(list->names[i]) + 1);
+		const char *name = list_nth(names, i);
+		const char *folded = fold_case(name);
+		int known = list_length(list->folded.words);
+		int number = dictionary_add(&list->folded, folded, (int) strlen(folded));
+
+		list->folded_positions[number] = number == known ? i : -1;
+		dictionary_add(&list->exact, name, (int) strlen(name));
+		list->names[i] = llast(list->exact.words);
+		appendBinaryStringInfo(&list->packed, name, (int) strlen(name) + 1);
 	}
-	list->array = memcpy(palloc(VARSIZE(array)), array, VARSIZE(array));
+	list->array = datumCopy(array, false, -1);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -105,7 +116,7 @@ static OutcomeList *
 read_outcomes(FunctionCallInfo fcinfo)
 {
 	OutcomeList *list = fcinfo->flinfo->fn_extra;
-	ArrayType *array = PG_GETARG_ARRAYTYPE_P(3);
+	Datum array = packed_argument(fcinfo, 3);
 
 	if (!list)
 	{
@@ -114,8 +125,7 @@ read_outcomes(FunctionCallInfo fcinfo)
 		    AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "outcome names", ALLOCSET_SMALL_SIZES);
 		fcinfo->flinfo->fn_extra = list;
 	}
-	if (!list->array || VARSIZE(array) != VARSIZE(list->array) ||
-	    memcmp(array, list->array, VARSIZE(array)) != 0)
+	if (!list->array || !datumIsEqual(array, list->array, false, -1))
 		parse_outcomes(fcinfo, list, array);
 	return list;
 }
@@ -124,26 +134,16 @@ read_outcomes(FunctionCallInfo fcinfo)
 static int
 find_outcome(OutcomeList *list, const char *name)
 {
-	int position = list->last_found;
-	int matches = 0;
+	int position = dictionary_find(&list->exact, name, (int) strlen(name));
 
-	/* Rows often come in the order of the list. */
-	for (int tried = 0; tried < list->count; tried++)
-	{
-		position = position + 1 < list->count ? position + 1 : 0;
-		if (strcmp(name, list->names[position]) == 0)
-			return list->last_found = position;
-	}
+	if (position >= 0)
+		return position;
 
 	const char *folded = fold_case(name);
+	int number = dictionary_find(&list->folded, folded, (int) strlen(folded));
 
-	for (int i = 0; i < list->count; i++)
-		if (strcmp(folded, list->folded_names[i]) == 0)
-		{
-			position = i;
-			matches++;
-		}
-	if (matches != 1)
+	position = number < 0 ? -1 : list->folded_positions[number];
+	if (position < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("outcome \"%s\" is not in outcomes", name),
 		        errhint("Perhaps you meant \"%s\". Otherwise add it, or leave its rows out.",

@@ -57,3 +57,11 @@ dictionary_add(Dictionary *dictionary, const char *bytes, int length)
 	}
 	return entry->number;
 }
+
+int
+dictionary_find(const Dictionary *dictionary, const char *bytes, int length)
+{
+	const Entry *entry = words_lookup(dictionary->table, (Word){bytes, length});
+
+	return entry ? entry->number : -1;
+}

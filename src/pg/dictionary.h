@@ -14,4 +14,7 @@ typedef struct Dictionary
 extern Dictionary dictionary_new(void);
 extern int dictionary_add(Dictionary *dictionary, const char *bytes, int length);
 
+/* -1 for a string that was never added. */
+extern int dictionary_find(const Dictionary *dictionary, const char *bytes, int length);
+
 #endif

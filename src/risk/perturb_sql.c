@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "pg/arguments.h"
-#include "risk/packed.h"
+#include "pg/packed.h"
 #include "risk/values.h"
 
 /* Keeps these draws apart from those of ef_predict() for the same key. */

@@ -5,7 +5,7 @@
 #include "utils/lsyscache.h"
 
 #include "risk/labels.h"
-#include "risk/packed.h"
+#include "pg/packed.h"
 
 /* What stays the same from row to row, as long as the weights' bytes do. */
 typedef struct Voters

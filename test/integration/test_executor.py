@@ -75,3 +75,14 @@ def test_packed_compressed_and_external_arguments(db):
             db.run("DROP TABLE stored")
         assert results[0] == results[1] == results[2]
         db.run("DROP TABLE original, models")
+
+
+def test_stored_lists_of_outcomes_that_change_between_groups(db):
+    db.run("""
+        CREATE TABLE lists AS
+        SELECT shift, array_agg('Outcome ' || (k + shift) % 1000 ORDER BY k) AS outcomes
+        FROM generate_series(0, 2) shift, generate_series(0, 999) k GROUP BY shift""")
+    vectors = db.rows("""
+        SELECT shift, outcome_vector(CASE k % 2 WHEN 0 THEN 'Outcome ' ELSE 'OUTCOME ' END || k, k, outcomes)
+        FROM lists, generate_series(0, 999) k GROUP BY shift ORDER BY shift""")
+    assert vectors == [(shift, [(k + shift) % 1000 for k in range(1000)]) for shift in range(3)]

@@ -1,7 +1,7 @@
 /* For noticing that an argument is the same as in the last row, without fetching or expanding it.
  */
-#ifndef ENVYFREE_RISK_PACKED_H
-#define ENVYFREE_RISK_PACKED_H
+#ifndef ENVYFREE_PG_PACKED_H
+#define ENVYFREE_PG_PACKED_H
 
 #include "fmgr.h"
 
