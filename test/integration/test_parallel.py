@@ -8,7 +8,8 @@ from workload import AGGREGATES, FUNCTIONS, PEOPLE, SCORES, aggregate, aggregate
 SERIAL = "RESET ALL; SET max_parallel_workers_per_gather = 0"
 # Without the leader's help, every state has to cross from another process.
 PARALLEL = """RESET ALL; SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;
-    SET min_parallel_table_scan_size = 0; SET parallel_leader_participation = off; SET cpu_operator_cost = 1; SET jit = off"""
+    SET min_parallel_table_scan_size = 0; SET parallel_leader_participation = off;
+    SET cpu_operator_cost = 1; SET jit = off"""
 
 
 @pytest.fixture

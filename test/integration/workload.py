@@ -7,7 +7,8 @@ import pytest
 PEOPLE = """
     SELECT id, id % 3 AS team, (ARRAY['F', 'M'])[1 + id % 2] AS sex, ARRAY[a, b] AS features,
            CASE WHEN id % 97 <> 0 THEN ARRAY[a, b, 1 - a] END AS utility, ARRAY[c, 1 - b, a] AS loss,
-           1 + floor(3 * c)::int AS outcome, ARRAY[round(c::numeric, 2), 1 - round(c::numeric, 2), 0]::float8[] AS allocation,
+           1 + floor(3 * c)::int AS outcome,
+           ARRAY[round(c::numeric, 2), 1 - round(c::numeric, 2), 0]::float8[] AS allocation,
            a > 0.5 AS prediction, a + c / 9 > 0.5 AS perturbed, a + b > 1 AS label,
            ARRAY[a > 0.5, b > 0.5, c > 0.5] AS votes, ARRAY[a > 0.6, b > 0.4, c > 0.5] AS perturbed_votes
     FROM (SELECT id, id * 7919 % 1009 / 1009::float8 AS a, id * 5003 % 997 / 997::float8 AS b,
