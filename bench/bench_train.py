@@ -90,8 +90,9 @@ def compare_direct(name: str, people: int, makers: list[Callable[[int], Populati
 
 
 def bench_direct_planted() -> None:
-    for people in 700, 4000, 20_000:
-        shapes = (10, 10, 5), (10, 10, 5), (8, 12, 4), (14, 7, 5)
+    # Both methods' results vary widely on few people, so those get more populations.
+    for people, rounds in (700, 4), (4000, 1), (20_000, 1):
+        shapes = ((10, 10, 5), (10, 10, 5), (8, 12, 4), (14, 7, 5)) * rounds
         makers = [partial(planted, people + NEW_PEOPLE, outcomes=k, features=d, components=m) for k, d, m in shapes]
         compare_direct("`planted`", people, list(makers))
 
