@@ -200,7 +200,7 @@ find_cutoffs(const GroupRequest *request, const Cells *cells, const int *stratum
 static void
 count_verdict(Group *group, int predicted, int labelled, const Tally *tally)
 {
-	tally_add(&group->total, tally);
+	tally_add(&group->labelled, tally);
 	if (predicted == labelled)
 		tally_add(predicted == NO_CLASS ? &group->by_class[0].of[TRUE_NEGATIVE]
 		                                : &group->by_class[predicted].of[TRUE_POSITIVE],
@@ -215,6 +215,15 @@ count_verdict(Group *group, int predicted, int labelled, const Tally *tally)
 }
 
 static void
+count_unlabelled(Group *group, int predicted, const Tally *tally)
+{
+	tally_add(&group->unlabelled, tally);
+	tally_add(predicted == NO_CLASS ? &group->by_class[0].of[UNLABELLED_NEGATIVE]
+	                                : &group->by_class[predicted].of[UNLABELLED_POSITIVE],
+	          tally);
+}
+
+static void
 count_cells(const GroupRequest *request, const Cells *cells, const Classes *classes,
             const Division *division, const double *cutoffs)
 {
@@ -222,7 +231,6 @@ count_cells(const GroupRequest *request, const Cells *cells, const Classes *clas
 	{
 		const Cell *cell = &cells->cells[i];
 		Group *group = division->group_of[cell->combination];
-		int labelled = request->label ? classes->of_label[cell->label] : NO_CLASS;
 		int predicted;
 
 		CHECK_FOR_INTERRUPTS();
@@ -231,6 +239,14 @@ count_cells(const GroupRequest *request, const Cells *cells, const Classes *clas
 			    cell->score >= cutoffs[division->stratum_of[cell->combination]] ? 0 : NO_CLASS;
 		else
 			predicted = classes->of_prediction[cell->prediction];
+		if (cell->label == NO_LABEL)
+		{
+			count_unlabelled(group, predicted, &cell->tally);
+			continue;
+		}
+
+		int labelled = classes->of_label[cell->label];
+
 		count_verdict(group, predicted, labelled, &cell->tally);
 		if (request_has_auc(request))
 			auc_add(&group->auc, cell->score, labelled != NO_CLASS, &cell->tally);
@@ -247,12 +263,10 @@ finish_panel(const GroupAudit *audit, Panel *panel)
 		Group *group = &panel->groups[i];
 
 		CHECK_FOR_INTERRUPTS();
-		group->is_compared =
-		    !group->has_null && group->total.rows >= (double) audit->request->min_size;
 		auc_finish(&group->auc);
 		/* Among many classes a row is a true negative of nearly all, so those are not added up. */
 		for (int class_index = 0; class_count > 1 && class_index < class_count; class_index++)
-			confusion_complete(&group->by_class[class_index], &group->total);
+			confusion_complete(&group->by_class[class_index], &group->labelled, &group->unlabelled);
 	}
 }
 

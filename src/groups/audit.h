@@ -12,8 +12,8 @@ typedef struct Group
 	char **values; /* a string or NULL for each of its panel's attributes */
 	Jsonb *subject;
 	bool has_null;
-	bool is_compared;
-	Tally total;
+	Tally labelled;
+	Tally unlabelled;
 	Confusion *by_class;
 	Auc auc;
 } Group;
@@ -36,8 +36,21 @@ typedef struct GroupAudit
 	bool is_multiclass;
 	int64 people;
 	int64 skipped;
-	int64 unlabelled; /* skipped only for want of a label */
+	int64 unlabelled; /* the people whose label is NULL, who count only in selection rates */
 } GroupAudit;
+
+static inline int64
+group_people(const Group *group, Metric metric)
+{
+	return (int64) (group->labelled.rows +
+	                (metric_needs_label(metric) ? 0 : group->unlabelled.rows));
+}
+
+static inline bool
+group_is_compared(const GroupAudit *audit, const Group *group, Metric metric)
+{
+	return !group->has_null && group_people(group, metric) >= audit->request->min_size;
+}
 
 /* Refuses a request that contradicts itself or its columns' types. */
 extern void group_request_check(const GroupRequest *request);

@@ -170,15 +170,11 @@ read_cell(TupleTableSlot *row, void *context)
 	int label = prediction + 1;
 	int count = request->label ? label + 1 : label;
 	int64 rows = DatumGetInt64(values[count]);
-	Cell cell = {.tally = {(double) rows, (double) rows, (double) rows}};
+	Cell cell = {.label = NO_LABEL, .tally = {(double) rows, (double) rows, (double) rows}};
 
-	if (row->tts_isnull[prediction] || (request->label && row->tts_isnull[label]))
-	{
-		reader->cells.skipped += rows;
-		reader->cells.unlabelled += row->tts_isnull[prediction] ? 0 : rows;
-		return;
-	}
-	if (request->weight)
+	if (row->tts_isnull[prediction])
+		cell.tally.rows = 0;
+	else if (request->weight)
 		cell.tally = read_weights(reader, &values[count + 1]);
 	reader->cells.skipped += rows - (int64) cell.tally.rows;
 	if (cell.tally.rows == 0)
@@ -190,7 +186,9 @@ read_cell(TupleTableSlot *row, void *context)
 	if (!request_keeps_scores(request))
 		cell.prediction =
 		    read_class(reader, &reader->predictions, request->prediction, values[prediction]);
-	if (request->label)
+	if (request->label && row->tts_isnull[label])
+		reader->cells.unlabelled += (int64) cell.tally.rows;
+	else if (request->label)
 		cell.label = read_class(reader, &reader->labels, request->label, values[label]);
 	cell.combination = read_combination(reader, row);
 	append_cell(reader, &cell);

@@ -5,12 +5,14 @@
 #include "groups/rates.h"
 #include "groups/request.h"
 
+#define NO_LABEL (-1)
+
 typedef struct Cell
 {
 	double score;     /* if scores are kept */
 	int combination;  /* positions in the lists of Cells */
 	int16 prediction; /* unless scores are kept */
-	int16 label;
+	int16 label;      /* or NO_LABEL */
 	Tally tally;
 } Cell;
 
@@ -23,7 +25,7 @@ typedef struct Cells
 	List *labels;
 	int64 people;
 	int64 skipped;
-	int64 unlabelled; /* those of the skipped rows that have a prediction and no label */
+	int64 unlabelled; /* the people whose label is NULL */
 } Cells;
 
 extern Cells cells_read(const Source *source, const GroupRequest *request);

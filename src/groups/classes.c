@@ -231,7 +231,7 @@ find_positive_class(Side *predictions, Side *labels, const GroupRequest *request
 	const Reading *predicted = claim(predictions, prediction_is_flag ? &yes : &positive, 0, false);
 	const Reading *labelled = claim(labels, label_is_flag ? &yes : &positive, 0, false);
 
-	if (prediction_is_flag && !is_score && (label_is_flag || labels->count == 0))
+	if (prediction_is_flag && !is_score && (label_is_flag || !labels->column))
 		reject_positive(predictions, request->positive);
 
 	/*

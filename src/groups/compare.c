@@ -2,6 +2,7 @@
 
 #include "base/work.h"
 #include "groups/compare.h"
+#include "groups/reference.h"
 #include "stats/significance.h"
 
 const char *const measure_names[] = {"demographic_parity",
@@ -16,6 +17,7 @@ const Metric measured_metrics[] = {
     [MEASURE_DEMOGRAPHIC_PARITY] = METRIC_SELECTION_RATE,
     [MEASURE_EQUAL_OPPORTUNITY] = METRIC_TPR,
     [MEASURE_PREDICTIVE_EQUALITY] = METRIC_FPR,
+    [MEASURE_EQUALIZED_ODDS] = METRIC_TPR,
     [MEASURE_PREDICTIVE_PARITY] = METRIC_PRECISION,
     [MEASURE_ACCURACY_PARITY] = METRIC_ACCURACY,
 };
@@ -34,9 +36,17 @@ audit_measure_count(const GroupAudit *audit)
 	return audit->request->label ? MEASURE_COUNT : 1;
 }
 
+static bool
+lacks_labels(const Comparison *comparison, Metric metric)
+{
+	return comparison->label_fault && metric_needs_both_sides(metric);
+}
+
 static Rate
 group_rate(const Comparison *comparison, const Group *group, Metric metric)
 {
+	if (lacks_labels(comparison, metric))
+		return (Rate){0};
 	if (metric == METRIC_AUC)
 		return auc_rate(&group->auc);
 	return confusion_rate(&group->by_class[comparison->class_index], metric);
@@ -49,15 +59,39 @@ metric_spread(const Comparison *comparison, Metric metric, int families)
 	Rate *rates = WORK_ALLOC(Rate, panel->group_count);
 
 	for (int i = 0; i < panel->group_count; i++)
-		if (panel->groups[i].is_compared)
+		if (group_is_compared(comparison->audit, &panel->groups[i], metric))
 			rates[i] = group_rate(comparison, &panel->groups[i], metric);
 	return spread_of(rates, panel->group_count, comparison->audit->request->confidence, families);
 }
 
-Comparison
-comparison_begin(const GroupAudit *audit, const Panel *panel, int class_index)
+/* A lender learns only whether the approved repay. Its true positive rates would all be 1. */
+static const char *
+find_label_fault(const Panel *panel, int class_index)
 {
-	Comparison comparison = {audit, panel, class_index};
+	double rows[VERDICT_COUNT] = {0};
+
+	for (int i = 0; i < panel->group_count; i++)
+		for (int verdict = 0; verdict < VERDICT_COUNT; verdict++)
+			rows[verdict] += panel->groups[i].by_class[class_index].of[verdict].rows;
+
+	bool among_selected = rows[TRUE_POSITIVE] + rows[FALSE_POSITIVE] > 0;
+	bool among_rest = rows[TRUE_NEGATIVE] + rows[FALSE_NEGATIVE] > 0;
+
+	if (!among_selected && rows[UNLABELLED_POSITIVE] > 0)
+		return "undefined: none of the selected has a label";
+	if (!among_rest && rows[UNLABELLED_NEGATIVE] > 0)
+		return "undefined: only the selected have labels";
+	return NULL;
+}
+
+Comparison
+comparison_begin(const GroupAudit *audit, const Panel *panel, int class_index, List *reference)
+{
+	Comparison comparison = {
+	    audit, panel, class_index,
+	    .references = {reference_find(reference, audit, panel, METRIC_SELECTION_RATE),
+	                   reference_find(reference, audit, panel, METRIC_BASE_RATE)},
+	    .label_fault = find_label_fault(panel, class_index)};
 
 	comparison.selection = metric_spread(&comparison, METRIC_SELECTION_RATE, 1);
 	return comparison;
@@ -69,11 +103,10 @@ add_note(const char **note, const char *more)
 	*note = *note ? psprintf("%s; %s", *note, more) : more;
 }
 
-/* Labels are often known only for those who were selected, and then these rates mislead. */
 static void
-note_unlabelled(const Comparison *comparison, const char **note)
+note_unlabelled(const Comparison *comparison, Metric metric, const char **note)
 {
-	if (comparison->audit->unlabelled > 0)
+	if (comparison->audit->unlabelled > 0 && metric_needs_label(metric))
 		add_note(note, "counts only rows with a label");
 }
 
@@ -91,7 +124,7 @@ metric_gap(const Comparison *comparison, Metric metric, int families, const char
 	int compared = 0;
 
 	for (int i = 0; i < comparison->panel->group_count; i++)
-		compared += comparison->panel->groups[i].is_compared;
+		compared += group_is_compared(comparison->audit, &comparison->panel->groups[i], metric);
 	note_groups(note, compared - spread.defined, psprintf("with no %s", metric_name(metric)));
 	return spread_gap(&spread);
 }
@@ -100,6 +133,7 @@ Gap
 comparison_gap(const Comparison *comparison, Measure measure, const char **note)
 {
 	const Panel *panel = comparison->panel;
+	Metric metric = measured_metrics[measure];
 	int with_null = 0;
 	int too_small = 0;
 	Gap gap;
@@ -107,7 +141,8 @@ comparison_gap(const Comparison *comparison, Measure measure, const char **note)
 	for (int i = 0; i < panel->group_count; i++)
 	{
 		with_null += panel->groups[i].has_null;
-		too_small += !panel->groups[i].has_null && !panel->groups[i].is_compared;
+		too_small += !panel->groups[i].has_null &&
+		             !group_is_compared(comparison->audit, &panel->groups[i], metric);
 	}
 	*note = NULL;
 	note_groups(note, with_null, "with a NULL value");
@@ -120,14 +155,15 @@ comparison_gap(const Comparison *comparison, Measure measure, const char **note)
 		gap = gap_worse(&true_positives, &false_positives);
 	}
 	else
-		gap = metric_gap(comparison, measured_metrics[measure], 1, note);
+		gap = metric_gap(comparison, metric, 1, note);
 
 	if (isnan(gap.difference))
 		add_note(note, "fewer than two groups to compare");
 	else if (isnan(gap.ratio))
 		add_note(note, "no ratio: every rate is 0");
-	if (measure == MEASURE_DEMOGRAPHIC_PARITY)
-		note_unlabelled(comparison, note);
+	note_unlabelled(comparison, metric, note);
+	if (lacks_labels(comparison, metric))
+		*note = comparison->label_fault;
 	return gap;
 }
 
@@ -153,18 +189,26 @@ compare_with(const Comparison *comparison, const Group *group, Metric metric,
 }
 
 GroupEstimate
-comparison_estimate(const Comparison *comparison, int position, Metric metric, int reference)
+comparison_estimate(const Comparison *comparison, int position, Metric metric)
 {
 	const Group *group = &comparison->panel->groups[position];
 	double confidence = comparison->audit->request->confidence;
+	int reference = metric == METRIC_IMPACT_RATIO
+	                    ? comparison->selection.highest
+	                    : comparison->references[metric_needs_label(metric)];
 	GroupEstimate estimate = {.rate = group_rate(comparison, group, metric),
+	                          .value = NAN,
+	                          .interval = {NAN, NAN},
 	                          .difference = NAN,
 	                          .ratio = NAN,
 	                          .p_value = NAN};
 
-	if (metric == METRIC_IMPACT_RATIO)
-		reference = comparison->selection.highest;
-	if (!group->is_compared)
+	if (lacks_labels(comparison, metric))
+	{
+		estimate.note = comparison->label_fault;
+		return estimate;
+	}
+	if (!group_is_compared(comparison->audit, group, metric))
 		add_note(&estimate.note, group->has_null ? "left out of comparisons: NULL value"
 		                                         : "left out of comparisons: under min_size");
 	else if (reference == NO_GROUP)
@@ -189,7 +233,6 @@ comparison_estimate(const Comparison *comparison, int position, Metric metric, i
 	if (!rate_is_defined(estimate.rate))
 		add_note(&estimate.note, metric == METRIC_AUC ? "undefined: needs both labels"
 		                                              : "undefined: a rate over no rows");
-	if (metric < METRIC_BASE_RATE)
-		note_unlabelled(comparison, &estimate.note);
+	note_unlabelled(comparison, metric, &estimate.note);
 	return estimate;
 }

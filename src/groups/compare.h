@@ -19,7 +19,7 @@ typedef enum Measure
 /* Ends with NULL. */
 extern const char *const measure_names[];
 
-/* What each measure compares, except equalized odds, which compares two. */
+/* What each measure compares. Equalized odds compares the false positive rate too. */
 extern const Metric measured_metrics[];
 
 /* One class of one panel. */
@@ -29,6 +29,8 @@ typedef struct Comparison
 	const Panel *panel;
 	int class_index;
 	Spread selection;
+	int references[2];       /* by metric_needs_label(); NO_GROUP for none */
+	const char *label_fault; /* says which side of the decision has no labels, if one has none */
 } Comparison;
 
 /* One metric of one group. The numbers are NaN where undefined. */
@@ -47,12 +49,10 @@ typedef struct GroupEstimate
 extern int audit_metric_count(const GroupAudit *audit);
 extern int audit_measure_count(const GroupAudit *audit);
 
-/* These allocate in the current context. */
-extern Comparison comparison_begin(const GroupAudit *audit, const Panel *panel, int class_index);
+/* These allocate in the current context. `reference` is from reference_read(). */
+extern Comparison comparison_begin(const GroupAudit *audit, const Panel *panel, int class_index,
+                                   List *reference);
 extern Gap comparison_gap(const Comparison *comparison, Measure measure, const char **note);
-
-/* `reference` may be NO_GROUP. An impact ratio has its own: the most selected group. */
-extern GroupEstimate comparison_estimate(const Comparison *comparison, int group, Metric metric,
-                                         int reference);
+extern GroupEstimate comparison_estimate(const Comparison *comparison, int group, Metric metric);
 
 #endif

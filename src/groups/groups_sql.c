@@ -24,8 +24,7 @@ enum
 	ARG_REFERENCE /* fairness_gaps() has none; both end with min_size and confidence */
 };
 
-typedef void (*ComparisonWriter)(ResultBuilder *result, const Comparison *comparison,
-                                 List *reference);
+typedef void (*ComparisonWriter)(ResultBuilder *result, const Comparison *comparison);
 
 static const SourceColumn *
 optional_column(FunctionCallInfo fcinfo, const Source *source, int position, const char *argument)
@@ -62,15 +61,14 @@ read_request(FunctionCallInfo fcinfo, const Source *source)
 }
 
 static void
-write_metrics(ResultBuilder *result, const Comparison *comparison, List *reference_values)
+write_metrics(ResultBuilder *result, const Comparison *comparison)
 {
 	const Panel *panel = comparison->panel;
-	int reference = reference_find(reference_values, comparison->audit, panel);
 
 	for (int i = 0; i < panel->group_count; i++)
 		for (int metric = 0; metric < audit_metric_count(comparison->audit); metric++)
 		{
-			GroupEstimate estimate = comparison_estimate(comparison, i, metric, reference);
+			GroupEstimate estimate = comparison_estimate(comparison, i, metric);
 			bool is_rate = metric != METRIC_IMPACT_RATIO && metric != METRIC_AUC;
 
 			result_add_names(result, panel->attribute_names);
@@ -78,7 +76,7 @@ write_metrics(ResultBuilder *result, const Comparison *comparison, List *referen
 			result_add_pointer(result, panel->groups[i].subject);
 			result_add_text(result, list_nth(comparison->audit->classes, comparison->class_index));
 			result_add_text(result, metric_name(metric));
-			result_add_integer(result, (int64) panel->groups[i].total.rows);
+			result_add_integer(result, group_people(&panel->groups[i], metric));
 			result_add_float(result, estimate.value);
 			result_add_interval(result, estimate.interval);
 			result_add_pointer(result, estimate.reference ? estimate.reference->subject : NULL);
@@ -93,7 +91,7 @@ write_metrics(ResultBuilder *result, const Comparison *comparison, List *referen
 }
 
 static void
-write_gaps(ResultBuilder *result, const Comparison *comparison, List *reference_values)
+write_gaps(ResultBuilder *result, const Comparison *comparison)
 {
 	const Panel *panel = comparison->panel;
 
@@ -137,15 +135,20 @@ run_audit(FunctionCallInfo fcinfo, Jsonb *reference_json, ComparisonWriter write
 
 	reference_check(reference, &audit);
 	notice_skipped(audit.skipped);
+	if (audit.unlabelled > 0)
+		ereport(NOTICE,
+		        errmsg_plural("skipped %lld row with a NULL label, except in selection rates",
+		                      "skipped %lld rows with a NULL label, except in selection rates",
+		                      audit.unlabelled, (long long) audit.unlabelled));
 	MemoryContextSwitchTo(scratch);
 	foreach (cell, audit.panels)
 	{
 		work_progress("comparing groups", foreach_current_index(cell), list_length(audit.panels));
 		for (int class_index = 0; class_index < list_length(audit.classes); class_index++)
 		{
-			Comparison comparison = comparison_begin(&audit, lfirst(cell), class_index);
+			Comparison comparison = comparison_begin(&audit, lfirst(cell), class_index, reference);
 
-			write(&result, &comparison, reference);
+			write(&result, &comparison);
 			MemoryContextReset(scratch);
 		}
 	}

@@ -12,7 +12,9 @@ enum
 	FP = 1 << FALSE_POSITIVE,
 	FN = 1 << FALSE_NEGATIVE,
 	TN = 1 << TRUE_NEGATIVE,
-	ALL = TP | FP | FN | TN
+	LABELLED = TP | FP | FN | TN,
+	SELECTED = TP | FP | 1 << UNLABELLED_POSITIVE,
+	ALL = LABELLED | SELECTED | 1 << UNLABELLED_NEGATIVE
 };
 
 static const struct
@@ -21,9 +23,9 @@ static const struct
 	int part;
 	int whole;
 } metrics[] = {
-    [METRIC_SELECTION_RATE] = {"selection_rate", TP | FP, ALL},
-    [METRIC_IMPACT_RATIO] = {"impact_ratio", TP | FP, ALL},
-    [METRIC_BASE_RATE] = {"base_rate", TP | FN, ALL},
+    [METRIC_SELECTION_RATE] = {"selection_rate", SELECTED, ALL},
+    [METRIC_IMPACT_RATIO] = {"impact_ratio", SELECTED, ALL},
+    [METRIC_BASE_RATE] = {"base_rate", TP | FN, LABELLED},
     [METRIC_TPR] = {"tpr", TP, TP | FN},
     [METRIC_FPR] = {"fpr", FP, FP | TN},
     [METRIC_FNR] = {"fnr", FN, TP | FN},
@@ -32,14 +34,22 @@ static const struct
     [METRIC_NPV] = {"npv", TN, FN | TN},
     [METRIC_FDR] = {"fdr", FP, TP | FP},
     [METRIC_FOR] = {"for", FN, FN | TN},
-    [METRIC_ACCURACY] = {"accuracy", TP | TN, ALL},
-    [METRIC_AUC] = {"auc", 0, 0},
+    [METRIC_ACCURACY] = {"accuracy", TP | TN, LABELLED},
+    [METRIC_AUC] = {"auc", 0, LABELLED},
 };
 
 const char *
 metric_name(Metric metric)
 {
 	return metrics[metric].name;
+}
+
+bool
+metric_needs_both_sides(Metric metric)
+{
+	int whole = metrics[metric].whole;
+
+	return metric_needs_label(metric) && (whole & SELECTED) && (whole & ~SELECTED);
 }
 
 static Tally
@@ -62,10 +72,9 @@ confusion_rate(const Confusion *confusion, Metric metric)
 	              tally_trials(&whole)};
 }
 
-void
-confusion_complete(Confusion *confusion, const Tally *total)
+static Tally
+tally_without(const Tally *total, Tally others)
 {
-	Tally others = sum_verdicts(confusion, TP | FP | FN);
 	Tally rest = {total->rows - others.rows, total->weight - others.weight,
 	              total->squares - others.squares};
 
@@ -74,7 +83,15 @@ confusion_complete(Confusion *confusion, const Tally *total)
 		rest.weight = rest.squares = 0;
 	else
 		rest.squares = fmax(rest.squares, rest.weight * rest.weight / rest.rows);
-	confusion->of[TRUE_NEGATIVE] = rest;
+	return rest;
+}
+
+void
+confusion_complete(Confusion *confusion, const Tally *labelled, const Tally *unlabelled)
+{
+	confusion->of[TRUE_NEGATIVE] = tally_without(labelled, sum_verdicts(confusion, TP | FP | FN));
+	confusion->of[UNLABELLED_NEGATIVE] =
+	    tally_without(unlabelled, confusion->of[UNLABELLED_POSITIVE]);
 }
 
 double

@@ -35,10 +35,11 @@ typedef enum Verdict
 	FALSE_POSITIVE,
 	FALSE_NEGATIVE,
 	TRUE_NEGATIVE,
+	UNLABELLED_POSITIVE,
+	UNLABELLED_NEGATIVE,
 	VERDICT_COUNT
 } Verdict;
 
-/* Without labels, every row counts as labelled negative. */
 typedef struct Confusion
 {
 	Tally of[VERDICT_COUNT];
@@ -72,11 +73,21 @@ typedef struct Rate
 
 extern const char *metric_name(Metric metric);
 
-/* METRIC_IMPACT_RATIO gives the selection rate, and METRIC_AUC an undefined rate. */
+static inline bool
+metric_needs_label(Metric metric)
+{
+	return metric >= METRIC_BASE_RATE;
+}
+
+/* Whether it needs labels both among the selected and among the rest. */
+extern bool metric_needs_both_sides(Metric metric);
+
+/* METRIC_IMPACT_RATIO gives the selection rate. Not for METRIC_AUC. */
 extern Rate confusion_rate(const Confusion *confusion, Metric metric);
 
-/* Sets the true negatives to whatever of `total` the other verdicts do not hold. */
-extern void confusion_complete(Confusion *confusion, const Tally *total);
+/* Sets the true and unlabelled negatives to the rows that the other verdicts do not hold. */
+extern void confusion_complete(Confusion *confusion, const Tally *labelled,
+                               const Tally *unlabelled);
 
 static inline bool
 rate_is_defined(Rate rate)

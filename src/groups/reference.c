@@ -117,7 +117,7 @@ reference_check(List *reference, const GroupAudit *audit)
 }
 
 int
-reference_find(List *reference, const GroupAudit *audit, const Panel *panel)
+reference_find(List *reference, const GroupAudit *audit, const Panel *panel, Metric metric)
 {
 	int largest = NO_GROUP;
 
@@ -125,8 +125,9 @@ reference_find(List *reference, const GroupAudit *audit, const Panel *panel)
 	{
 		const Group *group = &panel->groups[i];
 
-		if (group->is_compared && has_values(reference, audit, panel, group) &&
-		    (largest == NO_GROUP || group->total.rows > panel->groups[largest].total.rows))
+		if (group_is_compared(audit, group, metric) && has_values(reference, audit, panel, group) &&
+		    (largest == NO_GROUP ||
+		     group_people(group, metric) > group_people(&panel->groups[largest], metric)))
 			largest = i;
 	}
 	return largest;

@@ -107,11 +107,12 @@ static void
 write_row(Writer *page, const RateRow *row, Range axis, int shown_columns, double min_ratio)
 {
 	const JsonbValue *group = field_get(row->first->subject, "group");
+	const Finding *everyone = row->cells[0] ? row->cells[0] : row->first; /* labelled or not */
 	double impact = cell_value(row, 1);
 
 	write_text(page, "<tr><th scope=\"row\">");
 	write_group(page, group ? group : row->first->subject, false);
-	write_text(page, "<td>%s<td>%s<td class=\"chart\">", format_count(row->first->numbers.people),
+	write_text(page, "<td>%s<td>%s<td class=\"chart\">", format_count(everyone->numbers.people),
 	           format_value(cell_value(row, 0), UNIT_SHARE));
 	draw_bar(page, row->cells[0], axis);
 	write_text(page, impact < min_ratio ? "<td class=\"under\">&#9660;&nbsp;%s" : "<td>%s",

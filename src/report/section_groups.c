@@ -87,6 +87,15 @@ add_scope(Draft *draft, const Comparison *comparison)
 	json_add_text(audit->is_multiclass ? &draft->subject : &draft->detail, "class", class_name);
 }
 
+/* Rows without a label count towards some findings, and are skipped by the others. */
+static bool
+count_rows(Reporter *reporter, const GroupAudit *audit, Metric metric)
+{
+	int64 unusable = metric_needs_label(metric) ? audit->unlabelled : 0;
+
+	return reporter_count(reporter, audit->people - unusable, audit->skipped + unusable);
+}
+
 static Draft
 begin_gap(const GroupPlan *plan, const Reporter *reporter, Measure measure, bool as_ratio,
           int64 people)
@@ -128,12 +137,13 @@ report_gap(const GroupPlan *plan, const Comparison *comparison, Measure measure,
            bool lacks_data, Reporter *reporter)
 {
 	const Panel *panel = comparison->panel;
-	double people = 0;
+	int64 people = 0;
 
 	for (int i = 0; i < panel->group_count; i++)
-		people += panel->groups[i].total.rows;
+		people += group_people(&panel->groups[i], measured_metrics[measure]);
+	count_rows(reporter, comparison->audit, measured_metrics[measure]);
 
-	Draft draft = begin_gap(plan, reporter, measure, as_ratio, (int64) people);
+	Draft draft = begin_gap(plan, reporter, measure, as_ratio, people);
 	Gap gap = comparison_gap(comparison, measure, &draft.note);
 
 	draft.lacks_data = lacks_data;
@@ -150,12 +160,13 @@ report_gap(const GroupPlan *plan, const Comparison *comparison, Measure measure,
 }
 
 static void
-report_rate(const Comparison *comparison, int position, Metric metric, int reference,
-            Reporter *reporter)
+report_rate(const Comparison *comparison, int position, Metric metric, Reporter *reporter)
 {
+	count_rows(reporter, comparison->audit, metric);
+
 	const Group *group = &comparison->panel->groups[position];
-	Draft draft = draft_begin(reporter, metric_name(metric), (int64) group->total.rows);
-	GroupEstimate estimate = comparison_estimate(comparison, position, metric, reference);
+	Draft draft = draft_begin(reporter, metric_name(metric), group_people(group, metric));
+	GroupEstimate estimate = comparison_estimate(comparison, position, metric);
 
 	draft.numbers.value = estimate.value;
 	draft.numbers.interval = estimate.interval;
@@ -184,8 +195,6 @@ static void
 report_comparison(const GroupPlan *plan, const Comparison *comparison, bool lacks_data,
                   Reporter *reporter)
 {
-	int reference = reference_find(plan->reference, comparison->audit, comparison->panel);
-
 	for (int measure = 0; measure < MEASURE_COUNT; measure++)
 		for (int as_ratio = true; as_ratio >= false; as_ratio--)
 			if (plan->wanted[measure] && reports_form(plan, as_ratio))
@@ -193,7 +202,7 @@ report_comparison(const GroupPlan *plan, const Comparison *comparison, bool lack
 	for (int i = 0; i < comparison->panel->group_count; i++)
 		for (size_t m = 0; m < lengthof(reported_metrics); m++)
 			if ((int) reported_metrics[m] < audit_metric_count(comparison->audit))
-				report_rate(comparison, i, reported_metrics[m], reference, reporter);
+				report_rate(comparison, i, reported_metrics[m], reporter);
 }
 
 /*
@@ -217,11 +226,16 @@ can_compare(const GroupAudit *audit, int first)
 			break;
 		for (const Group *group = panel->groups; group < panel->groups + panel->group_count;
 		     group++)
-			if (group->is_compared && group->total.weight > 0)
+		{
+			Rate selection = confusion_rate(group->by_class, METRIC_SELECTION_RATE);
+
+			if (group_is_compared(audit, group, METRIC_SELECTION_RATE) &&
+			    rate_is_defined(selection))
 			{
 				compared++;
-				selects |= confusion_rate(group->by_class, METRIC_SELECTION_RATE).part > 0;
+				selects |= selection.part > 0;
 			}
+		}
 		if (compared > 1 && selects)
 			return true;
 	}
@@ -256,7 +270,7 @@ run_groups(const void *planned, Source *source, Reporter *reporter)
 	bool lacks_data = false;
 	ListCell *cell;
 
-	if (reporter_count(reporter, audit.people, audit.skipped))
+	if (count_rows(reporter, &audit, METRIC_SELECTION_RATE))
 		reference_check(plan->reference, &audit);
 	if (audit.people == 0)
 		report_no_rows(plan, reporter);
@@ -272,7 +286,7 @@ run_groups(const void *planned, Source *source, Reporter *reporter)
 		attributes = panel->attributes;
 		for (int class_index = 0; class_index < list_length(audit.classes); class_index++)
 		{
-			Comparison comparison = comparison_begin(&audit, panel, class_index);
+			Comparison comparison = comparison_begin(&audit, panel, class_index, plan->reference);
 
 			report_comparison(plan, &comparison, lacks_data, reporter);
 			MemoryContextReset(scratch);

@@ -320,8 +320,8 @@ write_run(Writer *writer, const Report *report)
 		           PLURAL(report->people, "person", "people"));
 	write_text(writer, ".");
 	if (report->skipped > 0)
-		write_text(writer, " %s %s skipped for missing values.", format_count(report->skipped),
-		           PLURAL(report->skipped, "row was", "rows were"));
+		write_text(writer, " Missing values kept %s %s out of one or more figures.",
+		           format_count(report->skipped), PLURAL(report->skipped, "row", "rows"));
 }
 
 void

@@ -6,7 +6,7 @@ SELECT * FROM (VALUES ('f', true, 'hire', 'good', 0.9, 7, 1.0), ('m', false, 'pa
 
 -- Skipped rows get one notice.
 SELECT measure, difference, note FROM fairness_gaps('hires', '{sex}');
-SELECT note FROM fairness_gaps('hires', '{sex}', 'decile', 'outcome', 'good', 5) LIMIT 1;
+SELECT measure, note FROM fairness_gaps('hires', '{sex}', 'decile', 'outcome', 'good', 5) LIMIT 2;
 
 -- Scores
 SELECT * FROM fairness_gaps('SELECT * FROM hires LIMIT 1', '{sex}', 'score');

@@ -102,6 +102,26 @@ WHERE metric = 'selection_rate';
 SELECT is(array_agg(value), '{1,1}', 'classes that would both read as false stay apart')
 FROM group_fairness(listed('g, prediction, y', $$(1, 'f', 'f'), (1, 'n', 'n')$$), '{g}', label => 'y') WHERE metric = 'accuracy';
 
+-- Labels are missing more often for those who were turned down, and for most of group 2.
+CREATE VIEW partly AS SELECT i % 3 AS g, i % 7 > i % 3 + 1 AS p, i % 7 + i % 4 AS score, 1 + i % 5 AS w, 'c' || i % 4 AS guess,
+    CASE WHEN (i % 7 > 3 OR i % 2 = 0) AND (i % 3 < 2 OR i < 30) THEN i % 5 < 3 END AS y,
+    CASE WHEN i % 11 > 2 THEN 'c' || i % 5 END AS truth FROM generate_series(1, 200) i;
+SELECT results_eq(format(query, 'partly', prediction, label, rest, selection),
+                  format(query, CASE WHEN selection THEN 'partly' ELSE format('SELECT * FROM partly WHERE %s IS NOT NULL', label) END,
+                         prediction, CASE WHEN NOT selection THEN label END, rest, selection),
+                  format('rows without a label count in %s: %s%s', CASE WHEN selection THEN 'selection rates' ELSE 'no other' END,
+                         prediction, rest))
+FROM (VALUES ('p', 'y', ''), ('p', 'y', ', weight => ''w'''), ('p', 'y', ', min_size => 20'), ('score', 'y', ', threshold => 5'),
+             ('guess', 'truth', '')) v (prediction, label, rest), unnest('{t,f}'::boolean[]) selection,
+     (VALUES ($$SELECT subject, class, metric, people, value, ci_low, reference, ratio, p_value
+                FROM group_fairness(%L, '{g}', %L, %L%s)
+                WHERE class <> 'c4' AND (metric IN ('selection_rate', 'impact_ratio')) = %L$$)) q (query);
+SELECT is(array_agg(measure), '{demographic_parity,predictive_parity}', 'with labels for the selected alone, other gaps are undefined')
+FROM fairness_gaps('SELECT g, p, CASE WHEN p THEN y END AS y FROM partly', '{g}', 'p', 'y') WHERE difference IS NOT NULL;
+SELECT is(array_agg(DISTINCT metric), '{for,impact_ratio,npv,selection_rate}', 'and so with labels for the rest alone')
+FROM group_fairness('SELECT g, score, CASE WHEN score < 5 THEN y END AS y FROM partly', '{g}', 'score', 'y', threshold => 5)
+WHERE coalesce(value, ci_low) IS NOT NULL;
+
 CREATE VIEW crossed AS SELECT i % 3 AS race, i % 4 = 0 AS sex, i % 5 = 0 AS prediction FROM generate_series(1, 61) i;
 SELECT is(array_agg(DISTINCT reference::text), expected::text[], format('reference => %L', given))
 FROM (VALUES (NULL::jsonb, ARRAY['{"race": "1"}', '{"sex": "false", "race": "1"}', '{"sex": "false"}']),

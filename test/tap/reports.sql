@@ -93,6 +93,13 @@ FROM (VALUES ('nobody is selected', 'SELECT race, false AS prediction FROM peopl
 SELECT is(statuses('SELECT race, nullif(approved, id % 5 > 0 AND id % 7 > 0) AS prediction FROM people',
                    '{"max_skipped": 0.1, "group_fairness": {"groups": ["race"], "min_ratio": 0.1, "max_skipped": 0.9}}'),
           'pass', 'a section can set its own max_skipped');
+SELECT results_eq(
+    format($$SELECT status, people + skipped FROM fairness_report(%L, %L)
+             WHERE measure IN ('demographic_parity_ratio', 'equal_opportunity_ratio', 'predictive_parity_ratio')$$,
+           format('SELECT race, approved, CASE WHEN %s THEN repaid END AS repaid FROM people', known),
+           '{"group_fairness": {"groups": ["race"], "prediction": "approved", "label": "repaid", "min_ratio": 0.8, "max_skipped": 0.6}}'),
+    format('SELECT unnest(%L::text[]), 3000::bigint', expected), 'missing labels hide no gap in approvals: known where ' || known)
+FROM (VALUES ('approved', '{fail,inconclusive,pass}'), ('false', '{fail,no_data,no_data}')) v (known, expected);
 
 CALL run_fairness_report('people', '{"envy": {"max_rate": 0}}', raise_on => 'never');
 CALL run_fairness_report('people', '{"envy": {"max_rate": 0}}', raise_on => 'never');
