@@ -1,4 +1,4 @@
-/* Numbers the combinations of group columns' values in the order that they are met. */
+/* The groups of an envy audit, numbered in the order that they are met. */
 #ifndef ENVYFREE_ENVY_GROUP_INDEX_H
 #define ENVYFREE_ENVY_GROUP_INDEX_H
 
@@ -23,6 +23,6 @@ extern GroupIndex *group_index_new(List *columns);
 extern int group_index_add(GroupIndex *index, const Datum *values, const bool *nulls);
 
 /* The EnvyGroups in the order of their values' bytes, with NULL last. */
-extern List *group_index_sorted(const GroupIndex *index);
+extern List *group_index_sorted(GroupIndex *index);
 
 #endif

@@ -12,6 +12,7 @@
 #include "envy/population.h"
 #include "envy/row.h"
 #include "pg/compat.h"
+#include "pg/group_keys.h"
 #include "pg/scan.h"
 
 /* The query's columns; the groups' follow. */
@@ -173,7 +174,7 @@ population_read(const Source *source, const EnvyColumns *columns)
 	                 column_as_vector(columns->utility));
 	appendStringInfo(&query, ", %s", allocation_sql(&reader, columns->allocation));
 	foreach (cell, columns->groups)
-		appendStringInfo(&query, ", %s", column_as_text(lfirst(cell)));
+		appendStringInfo(&query, ", %s", column_as_group(lfirst(cell)));
 	appendStringInfo(&query, " FROM %s", source->sql);
 	source_scan(source, &(SourceScan){.query = query.data,
 	                                  .handle_row = read_person,

@@ -1,7 +1,6 @@
 #include "postgres.h"
 
 #include "fmgr.h"
-#include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/float.h"
 
@@ -10,15 +9,12 @@
 #include "groups/query.h"
 #include "pg/compat.h"
 #include "pg/dictionary.h"
+#include "pg/group_keys.h"
 #include "pg/scan.h"
 #include "pg/settings.h"
 
 /* The variance of an AUC has a group's weight to the fourth power. */
 #define MAX_TOTAL_WEIGHT 1e60
-
-/* In a combination's key, one of these stands before each value. */
-#define MARK_NULL 'n'
-#define MARK_TEXT 't'
 
 #define ST_SORT sort_by_score
 #define ST_ELEMENT_TYPE Cell
@@ -34,41 +30,10 @@ typedef struct Reader
 	int key_columns;
 	Cells cells;
 	size_t capacity;
-	StringInfoData key;
-	Dictionary combinations;
+	GroupKeys *combinations;
 	Dictionary predictions;
 	Dictionary labels;
 } Reader;
-
-static int
-read_combination(Reader *reader, const TupleTableSlot *row)
-{
-	StringInfo key = &reader->key;
-
-	resetStringInfo(key);
-	for (int i = 0; i < reader->key_columns; i++)
-	{
-		appendStringInfoCharMacro(key, row->tts_isnull[i] ? MARK_NULL : MARK_TEXT);
-		if (!row->tts_isnull[i])
-		{
-			text *value = DatumGetTextPP(row->tts_values[i]);
-
-			appendBinaryStringInfo(key, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
-		}
-		appendStringInfoCharMacro(key, '\0');
-	}
-	return dictionary_add(&reader->combinations, key->data, key->len);
-}
-
-static char **
-split_combination(char *key, int count)
-{
-	char **values = WORK_ALLOC(char *, count);
-
-	for (int i = 0; i < count; i++, key += strlen(key) + 1)
-		values[i] = *key == MARK_NULL ? NULL : key + 1;
-	return values;
-}
 
 static void
 check_number(const Reader *reader, const SourceColumn *column, const char *value)
@@ -190,7 +155,7 @@ read_cell(TupleTableSlot *row, void *context)
 		reader->cells.unlabelled += (int64) cell.tally.rows;
 	else if (request->label)
 		cell.label = read_class(reader, &reader->labels, request->label, values[label]);
-	cell.combination = read_combination(reader, row);
+	cell.combination = group_keys_add(reader->combinations, values, row->tts_isnull);
 	append_cell(reader, &cell);
 }
 
@@ -200,23 +165,17 @@ cells_read(const Source *source, const GroupRequest *request)
 	Reader reader = {.request = request,
 	                 .key_columns = list_length(request->within) + list_length(request->groups),
 	                 .capacity = 256,
-	                 .combinations = dictionary_new(),
+	                 .combinations =
+	                     group_keys_new(list_concat_copy(request->within, request->groups)),
 	                 .predictions = dictionary_new(),
 	                 .labels = dictionary_new()};
 	Cells *cells = &reader.cells;
-	ListCell *key;
 
-	initStringInfo(&reader.key);
 	cells->cells = WORK_ALLOC(Cell, reader.capacity);
 	source_scan(source, &(SourceScan){.query = group_query(source, request),
 	                                  .handle_row = read_cell,
 	                                  .context = &reader});
-	foreach (key, reader.combinations.words)
-	{
-		CHECK_FOR_INTERRUPTS();
-		lfirst(key) = split_combination(lfirst(key), reader.key_columns);
-	}
-	cells->combinations = reader.combinations.words;
+	cells->combinations = group_keys_values(reader.combinations);
 	cells->predictions = reader.predictions.words;
 	cells->labels = reader.labels.words;
 	if (request_keeps_scores(request))

@@ -8,7 +8,7 @@
 #include "base/work.h"
 #include "groups/classes.h"
 #include "pg/arguments.h"
-#include "pg/dictionary.h"
+#include "pg/spelling.h"
 
 #define MAX_LISTED_VALUES 10
 #define NO_TRUTH (-1)
@@ -57,8 +57,7 @@ compare_values(const char *a, const char *b, Oid type)
 static Reading
 read_value(const char *string)
 {
-	Datum trimmed = DirectFunctionCall1(btrim1, CStringGetTextDatum(string));
-	Reading value = {pstrdup(string), fold_case(TextDatumGetCString(trimmed))};
+	Reading value = {pstrdup(string), fold_spelling(string)};
 	char *end;
 	bool truth;
 
@@ -147,26 +146,13 @@ check_not_scores(Side *side)
 		        errhint("Pass a SELECT that casts it to a number, and threshold or above_median."));
 }
 
-/* "Yes" beside "yes" is more likely one class, badly stored, than two. */
 static void
-check_spelling(Side *side)
+check_spelling(const Side *side)
 {
-	Reading **sorted = sorted_values(side);
-	Dictionary folded = dictionary_new();
+	Spellings *spellings = spellings_new(list_make1((void *) side->column), "multiclass");
 
 	for (int i = 0; i < side->count; i++)
-	{
-		const Reading *value = sorted[i];
-		int first = dictionary_add(&folded, value->folded, (int) strlen(value->folded));
-
-		if (first != i)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			        errmsg("%s column \"%s\" has classes that differ only in case or spaces",
-			               side->column->argument, side->column->name),
-			        errdetail("It has \"%s\" and \"%s\".", sorted[first]->text, value->text),
-			        errhint("Pass a SELECT that applies lower() and trim(), or multiclass to keep "
-			                "them apart."));
-	}
+		spellings_check(spellings, &side->values[i].text);
 }
 
 /* Gives the class to the values that mean `wanted`, and returns one of them, or NULL. */

@@ -9,6 +9,7 @@
 #include "groups/cells.h"
 #include "groups/query.h"
 #include "pg/estimate.h"
+#include "pg/group_keys.h"
 #include "pg/settings.h"
 
 /* With fewer rows, grouping is quick whatever the scores are. */
@@ -32,14 +33,14 @@ add_key(Clauses *clauses, const char *key, const char *shown)
 	appendStringInfo(&clauses->select, "%s, ", shown);
 }
 
-/* Whether values that are equal also have the same text. */
+/* Whether values that are equal also have the same text, from column_as_group(). */
 static bool
 has_one_spelling(const Source *source, const SourceColumn *column)
 {
 	Oid type = column->type;
 
 	if (type != TEXTOID && type != VARCHAROID && type != BPCHAROID)
-		return type == BOOLOID || type_is_integer(type) || type == DATEOID || type == UUIDOID ||
+		return type == BOOLOID || type_is_number(type) || type == DATEOID || type == UUIDOID ||
 		       type == TIMESTAMPOID || type == TIMESTAMPTZOID || type_is_enum(type);
 
 	for (int i = 0; i < source->columns->natts; i++)
@@ -58,15 +59,10 @@ static void
 add_category(Clauses *clauses, const SourceColumn *column)
 {
 	const char *sql = column->sql;
-	const char *as_text = column_as_text(column);
+	const char *as_text = column_as_group(column);
 
 	if (has_one_spelling(clauses->source, column))
 		add_key(clauses, sql, as_text);
-	else if (column->type == NUMERICOID)
-		add_key(clauses, sql, psprintf("pg_catalog.trim_scale(%s)::pg_catalog.text", sql));
-	else if (column->type == FLOAT4OID || column->type == FLOAT8OID)
-		/* Adding 0 turns -0 into 0. */
-		add_key(clauses, sql, psprintf("(%s OPERATOR(pg_catalog.+) '0')::pg_catalog.text", sql));
 	else if (OidIsValid(lookup_type_cache(column->type, TYPECACHE_EQ_OPR)->eq_opr))
 	{
 		/* As with citext: every cell of a group must get the same one of its spellings. */

@@ -1,11 +1,9 @@
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "base/work.h"
-#include "pg/dictionary.h"
+#include "pg/group_keys.h"
 #include "risk/prediction.h"
 #include "risk/tally.h"
 #include "risk/trials.h"
@@ -15,9 +13,7 @@ typedef struct Tallying
 	const Grid *grid;
 	Tally tally;
 	MemoryContext memory;
-	int by_count;
-	Dictionary group_numbers;
-	StringInfoData group_key;
+	GroupKeys *keys; /* NULL without `by` */
 	double probability;
 	/* The chance of each other value, on each axis, for those inside [0] and outside [1] it. */
 	double step[MAX_AXES][2];
@@ -39,43 +35,20 @@ tally_empty(const Grid *grid)
 	return (Tally){.everyone = work_alloc(1, group_size(grid))};
 }
 
-static void
-add_group(Tallying *tallying, const TupleTableSlot *row)
-{
-	MemoryContext row_memory = MemoryContextSwitchTo(tallying->memory);
-	TallyGroup *group = work_alloc(1, group_size(tallying->grid));
-
-	group->values = WORK_ALLOC(char *, tallying->by_count);
-	for (int i = 0; i < tallying->by_count; i++)
-		if (!row->tts_isnull[i])
-			group->values[i] = TextDatumGetCString(row->tts_values[i]);
-	tallying->tally.groups = lappend(tallying->tally.groups, group);
-	MemoryContextSwitchTo(row_memory);
-}
-
 static TallyGroup *
 find_group(Tallying *tallying, const TupleTableSlot *row)
 {
-	StringInfo key = &tallying->group_key;
-
-	/* Text holds no zero byte, so one can end each value. */
-	resetStringInfo(key);
-	for (int i = 0; i < tallying->by_count; i++)
-	{
-		if (!row->tts_isnull[i])
-		{
-			const text *value = DatumGetTextPP(row->tts_values[i]);
-
-			appendBinaryStringInfo(key, VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value));
-			appendStringInfoCharMacro(key, '.');
-		}
-		appendStringInfoCharMacro(key, '\0');
-	}
-
-	int number = dictionary_add(&tallying->group_numbers, key->data, key->len);
+	int number = group_keys_add(tallying->keys, row->tts_values, row->tts_isnull);
 
 	if (unlikely(number == list_length(tallying->tally.groups)))
-		add_group(tallying, row);
+	{
+		MemoryContext row_memory = MemoryContextSwitchTo(tallying->memory);
+		TallyGroup *group = work_alloc(1, group_size(tallying->grid));
+
+		group->values = llast(group_keys_values(tallying->keys));
+		tallying->tally.groups = lappend(tallying->tally.groups, group);
+		MemoryContextSwitchTo(row_memory);
+	}
 	return list_nth(tallying->tally.groups, number);
 }
 
@@ -147,7 +120,7 @@ add_trial(const Trial *trial, void *context)
 		return;
 
 	TallyGroup *group =
-	    tallying->by_count > 0 ? find_group(tallying, trial->row) : tallying->tally.everyone;
+	    tallying->keys ? find_group(tallying, trial->row) : tallying->tally.everyone;
 	bool was_positive = is_positive(tallying, trial, trial->own);
 
 	group->people++;
@@ -177,19 +150,13 @@ read_positive(const char *string, Oid type)
 	return value;
 }
 
-/* By bytes, with NULL last. */
 static int
-compare_groups(const void *first, const void *second, void *by_count)
+compare_groups(const void *first, const void *second, void *keys)
 {
 	const TallyGroup *a = lfirst((const ListCell *) first);
 	const TallyGroup *b = lfirst((const ListCell *) second);
-	int order = 0;
 
-	work_check_interrupts();
-	for (int i = 0; i < *(int *) by_count && order == 0; i++)
-		order = a->values[i] && b->values[i] ? strcmp(a->values[i], b->values[i])
-		                                     : !a->values[i] - !b->values[i];
-	return order;
+	return group_keys_compare(keys, a->values, b->values);
 }
 
 static void
@@ -214,23 +181,13 @@ sum_groups(const Grid *grid, Tally *tally)
 	}
 }
 
-/* 1.0 and 1.00 are one group. */
-static char *
-group_text(const SourceColumn *column)
-{
-	if (column->type == NUMERICOID)
-		return psprintf("pg_catalog.trim_scale(%s)::pg_catalog.text", column->sql);
-	return column_as_text(column);
-}
-
 Tally
 tally_run(const Grid *grid, List *by, const char *positive, double probability)
 {
 	Tallying tallying = {.grid = grid,
 	                     .tally = tally_empty(grid),
 	                     .memory = CurrentMemoryContext,
-	                     .by_count = list_length(by),
-	                     .group_numbers = dictionary_new(),
+	                     .keys = by != NIL ? group_keys_new(by) : NULL,
 	                     .probability = probability,
 	                     .positive_is_given = positive != NULL,
 	                     .positive = positive ? read_positive(positive, grid->model->type) : 0};
@@ -238,14 +195,13 @@ tally_run(const Grid *grid, List *by, const char *positive, double probability)
 	Tally *tally = &tallying.tally;
 	ListCell *cell;
 
-	initStringInfo(&tallying.group_key);
 	for (int axis = 0; axis < grid->axis_count; axis++)
 	{
 		tallying.step[axis][0] = probability / (grid->axes[axis]->values->count - 1);
 		tallying.step[axis][1] = probability / grid->axes[axis]->values->count;
 	}
 	foreach (cell, by)
-		scan.columns = lappend(scan.columns, group_text(lfirst(cell)));
+		scan.columns = lappend(scan.columns, column_as_group(lfirst(cell)));
 
 	tally->skipped = trials_run(grid, &scan);
 	tally->has_positive = positive || !tallying.saw_other_than_0_and_1;
@@ -254,7 +210,7 @@ tally_run(const Grid *grid, List *by, const char *positive, double probability)
 		        errhint("Check its spelling and letter case."));
 	if (tally->groups != NIL)
 		qsort_arg(tally->groups->elements, list_length(tally->groups), sizeof(ListCell),
-		          compare_groups, &tallying.by_count);
+		          compare_groups, tallying.keys);
 	sum_groups(grid, tally);
 	return *tally;
 }

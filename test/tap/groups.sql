@@ -58,6 +58,19 @@ SELECT is(array_agg(people), '{2}', 'so are other values that are equal')
 FROM group_fairness(listed('g, prediction', $$('1 day'::interval, true), ('24 hours', false)$$), '{g}')
 WHERE metric = 'selection_rate';
 
+CREATE VIEW audits (call) AS VALUES
+    ($$group_fairness(%L, '{g}') WHERE metric = 'selection_rate'$$),
+    ($$fairness_gaps(%L, '{prediction}', within => '{g}')$$),
+    ($$group_envy(%L, '{g}') WHERE envier = envied$$),
+    ($$discrimination_audit(%L, 'prediction', '{prediction}', by => '{g}') WHERE subject <> '{}'$$);
+CREATE FUNCTION audit_of(call text, groups text) RETURNS text LANGUAGE sql RETURN 'SELECT count(*) FROM ' || format(call,
+    format('SELECT g, prediction, ARRAY[1, 2] AS utility, 1 AS allocation
+            FROM unnest(%s) g, unnest(ARRAY[true, false]) prediction', groups));
+SELECT results_eq(audit_of(call, groups), 'VALUES (2::bigint)', format('%s are two groups in %s', groups, call))
+FROM audits, unnest(ARRAY['ARRAY[1.0, 1.00, 2]', $$'{0,-0,2}'::float8[]$$, $$ARRAY['', NULL]$$]) groups;
+SELECT throws_like(audit_of(call, groups), '%"g" has values that differ only in case or spaces', format('%s in %s', groups, call))
+FROM audits, unnest(ARRAY[$$ARRAY['Male', 'female', 'male']$$, $$ARRAY['F', 'F ']$$, $$ARRAY['F', E'F\r']$$]) groups;
+
 SELECT is(ratio, expected, format('positive => %L', positive))
 FROM (VALUES (NULL, 0.5::float8), ('false', 1 / 3.0::float8), ('F', 1 / 3.0::float8), ('0', 1 / 3.0::float8), ('1', 0.5))
          v (positive, expected),
