@@ -8,6 +8,7 @@
 #include "base/work.h"
 #include "pg/scan.h"
 #include "pg/settings.h"
+#include "pg/spelling.h"
 #include "risk/grid.h"
 
 #define MAX_VALUES 100
@@ -179,6 +180,21 @@ add_attribute(Grid *grid, const SourceColumn *column)
 	attribute->axis = -1;
 }
 
+/* A second spelling would count as a change that changes nothing, and dilute the risk. */
+static void
+name_values(Attribute *attribute)
+{
+	Spellings *spellings = spellings_new(list_make1((void *) attribute->column), "domains");
+
+	attribute->texts = WORK_ALLOC(char *, attribute->values->count);
+	for (int position = 0; position < attribute->values->count; position++)
+	{
+		attribute->texts[position] = value_set_text(attribute->values, position);
+		if (!attribute->is_listed)
+			spellings_check(spellings, &attribute->texts[position]);
+	}
+}
+
 Grid *
 grid_observe(Source *source, const Expression *model, List *sensitive, JsonbContainer *domains)
 {
@@ -204,13 +220,7 @@ grid_observe(Source *source, const Expression *model, List *sensitive, JsonbCont
 	            &(SourceScan){.query = query.data, .handle_row = observe_row, .context = grid});
 
 	for (int i = 0; i < grid->attribute_count; i++)
-	{
-		Attribute *attribute = &grid->attributes[i];
-
-		attribute->texts = WORK_ALLOC(char *, attribute->values->count);
-		for (int position = 0; position < attribute->values->count; position++)
-			attribute->texts[position] = value_set_text(attribute->values, position);
-	}
+		name_values(&grid->attributes[i]);
 	return grid;
 }
 

@@ -156,6 +156,12 @@ SELECT results_eq(
 SELECT is(people, 500::bigint, 'a volatile source is read once')
 FROM discrimination_audit('SELECT (random() * 1e6)::int % 90 AS age FROM generate_series(1, 500)', 'age > 3', '{age}');
 
+CREATE VIEW spelt AS SELECT unnest('{F,f,M}'::text[]) AS sex;
+SELECT throws_like($$SELECT discrimination_audit('spelt', 'lower(sex) = ''f''', '{sex}')$$, '%differ only in case%',
+                   'two spellings of a value do not dilute the risk');
+SELECT is(round(risk::numeric * 3, 9), 2.0, 'unless both are listed')
+FROM discrimination_audit('spelt', $$lower(sex) = 'f'$$, '{sex}', domains => '{"sex": ["F", "f", "M"]}');
+
 -- Component 1 ignores sex; component 2 gives outcome 2 to men.
 CREATE TABLE models AS SELECT '{"version": 1, "components": [
     {"weight": 0.5, "intercepts": [0, -50], "coefficients": [[0, 0], [1, 0]]},
