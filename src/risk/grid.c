@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -79,6 +80,8 @@ list_values(Attribute *attribute, const Source *source, const JsonbValue *list)
 	if (list->type != jbvBinary || !JsonContainerIsArray(list->val.binary.data))
 		reject_domains(psprintf("must have an array for \"%s\"", name));
 	attribute->is_listed = true;
+	if (TypeCategory(attribute->column->type) == TYPCATEGORY_STRING)
+		attribute->unlisted = value_set_create(column->atttypid, column->attcollation, "domains");
 	getTypeInputInfo(column->atttypid, &input, &input_parameter);
 	for (uint32 i = 0; i < JsonContainerSize(list->val.binary.data); i++)
 	{
@@ -144,6 +147,16 @@ check_combinations(const Grid *grid)
 }
 
 static void
+add_outsider(Attribute *attribute, Datum value, bool is_null)
+{
+	ValueSet *unlisted = attribute->unlisted;
+
+	attribute->has_outsiders = true;
+	if (!is_null && unlisted && unlisted->count < MAX_VALUES && value_set_find(unlisted, value) < 0)
+		value_set_add(unlisted, &value, 1);
+}
+
+static void
 observe_row(TupleTableSlot *row, void *context)
 {
 	Grid *grid = context;
@@ -157,7 +170,7 @@ observe_row(TupleTableSlot *row, void *context)
 		           value_set_find(attribute->values, row->tts_values[i]) >= 0))
 			continue;
 		if (row->tts_isnull[i] || attribute->is_listed)
-			attribute->has_outsiders = true;
+			add_outsider(attribute, row->tts_values[i], row->tts_isnull[i]);
 		else
 		{
 			add_value(attribute, row->tts_values[i]);
@@ -195,6 +208,30 @@ name_values(Attribute *attribute)
 	}
 }
 
+/* The model would not know the listed spelling, and so would not react to it. */
+static void
+check_listed_spellings(const Attribute *attribute)
+{
+	for (int i = 0; attribute->unlisted && i < attribute->unlisted->count; i++)
+	{
+		char *stored = value_set_text(attribute->unlisted, i);
+		char *folded = fold_spelling(stored);
+
+		for (int position = 0; position < attribute->values->count; position++)
+		{
+			char *listed = fold_spelling(attribute->texts[position]);
+
+			work_check_interrupts();
+			if (strcmp(folded, listed) == 0)
+				ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				        errmsg("domains lists \"%s\" for column \"%s\", which has \"%s\"",
+				               attribute->texts[position], attribute->column->name, stored),
+				        errhint("Spell it as the column does, or list both."));
+			pfree(listed);
+		}
+	}
+}
+
 Grid *
 grid_observe(Source *source, const Expression *model, List *sensitive, JsonbContainer *domains)
 {
@@ -220,7 +257,10 @@ grid_observe(Source *source, const Expression *model, List *sensitive, JsonbCont
 	            &(SourceScan){.query = query.data, .handle_row = observe_row, .context = grid});
 
 	for (int i = 0; i < grid->attribute_count; i++)
+	{
 		name_values(&grid->attributes[i]);
+		check_listed_spellings(&grid->attributes[i]);
+	}
 	return grid;
 }
 

@@ -19,8 +19,9 @@ typedef struct Attribute
 	/* Someone's value is NULL or not listed. One more slot, after the values, leaves it as it is.
 	 */
 	bool has_outsiders;
-	int axis;   /* -1 if the model does not read it: then changing it changes nothing */
-	int stride; /* between combinations that differ by one slot on this axis */
+	ValueSet *unlisted; /* of a listed text column: the first few of those values */
+	int axis;           /* -1 if the model does not read it: then changing it changes nothing */
+	int stride;         /* between combinations that differ by one slot on this axis */
 } Attribute;
 
 typedef struct Grid

@@ -12,7 +12,7 @@
 #include "pg/result.h"
 #include "pg/scan.h"
 #include "pg/vector.h"
-#include "risk/labels.h"
+#include "risk/coding.h"
 #include "risk/prediction.h"
 #include "risk/prune.h"
 
@@ -41,6 +41,7 @@ typedef struct Sample
 	uint64 seed;
 	double holdout_share;
 	copies_hash *copies;
+	Coding coding;
 	Ballots searched;
 	Ballots held_out;
 	int64 skipped;
@@ -80,6 +81,7 @@ add_row(TupleTableSlot *row, void *context)
 	Ballots *ballots =
 	    is_held_out(sample, ranks, labels.count) ? &sample->held_out : &sample->searched;
 
+	coding_add(&sample->coding, &labels, ranks, ballots->members);
 	ballots_add(ballots, ranks, classes);
 	if (ballots->rows % BLOCK_ROWS == 0)
 		check_memory((double) MemoryContextMemAllocated(sample->memory, false));
@@ -108,13 +110,12 @@ votes_sql(const SourceColumn *column, bool is_text, const char *expected)
 }
 
 static char *
-build_query(FunctionCallInfo fcinfo, const Source *source)
+build_query(FunctionCallInfo fcinfo, const Source *source, const SourceColumn *label)
 {
 	const SourceColumn *predictions =
 	    source_column(source, argument_text(fcinfo, 2, "predictions"), "predictions");
 	const SourceColumn *perturbed =
 	    source_column(source, argument_text(fcinfo, 3, "perturbed"), "perturbed");
-	const SourceColumn *label = source_column(source, argument_text(fcinfo, 4, "label"), "label");
 	Oid element = get_element_type(predictions->type);
 	bool is_text = OidIsValid(element) && prediction_type(element) == TEXTOID;
 	const char *votes =
@@ -179,14 +180,17 @@ prune_ensemble(PG_FUNCTION_ARGS)
 	Job job = job_begin();
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
 	int64 max_members = argument_optional_count(fcinfo, 1, "max_members");
-	Sample sample = {.memory = job.memory, .copies = copies_create(job.memory, BLOCK_ROWS, NULL)};
+	const SourceColumn *label = source_column(source, argument_text(fcinfo, 4, "label"), "label");
+	char *query = build_query(fcinfo, source, label);
+	Sample sample = {.memory = job.memory,
+	                 .copies = copies_create(job.memory, BLOCK_ROWS, NULL),
+	                 .coding = coding_new(label)};
 
 	sample.seed = DatumGetInt64(argument_required(fcinfo, 5, "seed"));
 	sample.holdout_share = check_holdout(argument_float(fcinfo, 6, "holdout"));
-	source_scan(source, &(SourceScan){.query = build_query(fcinfo, source),
-	                                  .handle_row = add_row,
-	                                  .context = &sample});
+	source_scan(source, &(SourceScan){.query = query, .handle_row = add_row, .context = &sample});
 	copies_destroy(sample.copies);
+	coding_check(&sample.coding);
 	notice_skipped(sample.skipped);
 
 	/* A handful of rows may all have been held out. */

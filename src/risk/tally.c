@@ -52,6 +52,13 @@ find_group(Tallying *tallying, const TupleTableSlot *row)
 	return list_nth(tallying->tally.groups, number);
 }
 
+static bool
+is_same_in_any_case(const text *a, const text *b)
+{
+	return VARSIZE_ANY_EXHDR(a) == VARSIZE_ANY_EXHDR(b) &&
+	       pg_strncasecmp(VARDATA_ANY(a), VARDATA_ANY(b), VARSIZE_ANY_EXHDR(a)) == 0;
+}
+
 static inline bool
 is_positive(Tallying *tallying, const Trial *trial, int combination)
 {
@@ -62,7 +69,10 @@ is_positive(Tallying *tallying, const Trial *trial, int combination)
 		return false;
 	if (tallying->positive_is_given)
 	{
-		bool matches = !predictions_differ(type, answer, "model", tallying->positive, "positive");
+		bool matches =
+		    type == TEXTOID
+		        ? is_same_in_any_case(DatumGetTextPP(answer), DatumGetTextPP(tallying->positive))
+		        : !predictions_differ(type, answer, "model", tallying->positive, "positive");
 
 		tallying->saw_positive |= matches;
 		return matches;
@@ -207,7 +217,7 @@ tally_run(const Grid *grid, List *by, const char *positive, double probability)
 	tally->has_positive = positive || !tallying.saw_other_than_0_and_1;
 	if (positive && !tallying.saw_positive && tally->skipped < grid->rows)
 		ereport(WARNING, errmsg("model never gave the positive class \"%s\"", positive),
-		        errhint("Check its spelling and letter case."));
+		        errhint("Check its spelling."));
 	if (tally->groups != NIL)
 		qsort_arg(tally->groups->elements, list_length(tally->groups), sizeof(ListCell),
 		          compare_groups, tallying.keys);

@@ -57,7 +57,7 @@ SELECT discrimination_audit('applicants', 'income > 50', '{income}');
 SELECT discrimination_audit('applicants', 'sex', '{sex}', probability => 0);
 SELECT discrimination_audit('applicants', 'sex', '{sex}', confidence => 'NaN');
 SELECT discrimination_audit('applicants', 'race', '{race}', positive => 'yes');
-SELECT gained FROM discrimination_audit('applicants', 'sex', '{sex}', positive => 'f');
+SELECT gained FROM discrimination_audit('applicants', 'sex', '{sex}', positive => 'female');
 SELECT people FROM discrimination_audit('applicants', 'nullif(id, 7) > race', '{race}');
 SELECT discrimination_audit('applicants', 'sex', '{sex}', domains => '["F", "M"]');
 SELECT discrimination_audit('applicants', 'sex', '{sex}', domains => '{"sex": "F"}');

@@ -161,6 +161,10 @@ SELECT throws_like($$SELECT discrimination_audit('spelt', 'lower(sex) = ''f''', 
                    'two spellings of a value do not dilute the risk');
 SELECT is(round(risk::numeric * 3, 9), 2.0, 'unless both are listed')
 FROM discrimination_audit('spelt', $$lower(sex) = 'f'$$, '{sex}', domains => '{"sex": ["F", "f", "M"]}');
+SELECT throws_like($$SELECT discrimination_audit('spelt', 'sex = ''M''', '{sex}', domains => '{"sex": ["X", "m"]}')$$,
+                   'domains lists "m" for column "sex", which has "M"', 'a misspelt domain does not hide the risk');
+SELECT is((gained * 3, lost * 3)::text, '(2,1)', 'the positive class matches in any letter case')
+FROM discrimination_audit('spelt', 'sex', '{sex}', domains => '{"sex": ["F", "f", "M"]}', positive => 'm');
 
 -- Component 1 ignores sex; component 2 gives outcome 2 to men.
 CREATE TABLE models AS SELECT '{"version": 1, "components": [

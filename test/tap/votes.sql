@@ -126,5 +126,15 @@ BEGIN
 END$$;
 SELECT is(ARRAY(SELECT shifting_votes()), '{1,2,3}', 'weights that change in a loop');
 
+CREATE FUNCTION pruned(votes text, labels text) RETURNS text LANGUAGE sql RETURN format(
+    'SELECT min(error) FROM prune_ensemble(%L, holdout => 0)',
+    format('SELECT %1$s AS predictions, %1$s AS perturbed, unnest(%2$s) AS label', votes, labels));
+SELECT throws_like(pruned(votes, labels), message, format('labels %s do not go with votes %s', labels, votes))
+FROM (VALUES ('ARRAY[0, 1]', 'ARRAY[-1, 1]', '%does not have the classes%'),
+             ('ARRAY[false, true]', 'ARRAY[1, 2]', '%does not have the classes%'),
+             ($$ARRAY['a', 'b', 'c']$$, $$ARRAY['x', 'y']$$, '%does not have the classes%'),
+             ($$ARRAY['Yes', 'No']$$, $$ARRAY['yes']$$, '%differ only in case%')) v (votes, labels, message);
+SELECT results_eq(pruned('ARRAY[0, 1]', 'ARRAY[0, 0, 1, 2]'), 'VALUES (0.5::float8)', 'a rare class may never be predicted');
+
 SELECT * FROM finish();
 ROLLBACK;
