@@ -78,9 +78,9 @@ find_label_fault(const Panel *panel, int class_index)
 	bool among_rest = rows[TRUE_NEGATIVE] + rows[FALSE_NEGATIVE] > 0;
 
 	if (!among_selected && rows[UNLABELLED_POSITIVE] > 0)
-		return "undefined: none of the selected has a label";
+		return "none of the selected has a label";
 	if (!among_rest && rows[UNLABELLED_NEGATIVE] > 0)
-		return "undefined: only the selected have labels";
+		return "only the selected have labels";
 	return NULL;
 }
 
