@@ -86,12 +86,8 @@ count_pairs(EnvyBin *histogram, Population *population, const Lotteries *lotteri
 		walk_run(&walk);
 		remove_non_pairs(histogram, &walk);
 	}
-	for (size_t cell = 0; cell < bins_cell_count(&bins); cell++)
-	{
-		histogram[cell % bins.count].pairs += walk.cells[cell];
-		if (bins.count <= MOST_PAIRED_BINS)
-			histogram[cell / bins.count].pairs += walk.cells[cell];
-	}
+	for (int bin = 0; bin < bins.count; bin++)
+		histogram[bin].pairs += bins_pairs(&bins, walk.cells, bin);
 }
 
 /* Weighing the two ends keeps them exact, and gives round edges between round ends. */

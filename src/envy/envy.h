@@ -18,7 +18,7 @@ envy_threshold(double tolerance, double magnitude)
 	return tolerance + ENVY_SLACK * magnitude;
 }
 
-/* Envy up to this is only the rounding of a dot product, and adds nothing to a mean. */
+/* Envy up to this is only the rounding of a dot product, and alone makes no mean or max. */
 static inline double
 envy_noise(double magnitude, int outcomes)
 {

@@ -4,7 +4,9 @@
 
 #include "envy/walk.h"
 
-/* A column for each person. It is aligned to a cache line. */
+#define CACHE_LINE 64
+
+/* A column for each person. */
 typedef struct Block
 {
 	double threshold[WALK_BLOCK];
@@ -17,8 +19,10 @@ typedef struct Block
 	double max[WALK_BLOCK];
 	double other[WALK_BLOCK];
 
+	int32_t (*found)[WALK_BLOCK]; /* for a histogram: each lottery's bins */
+
 	/* For dense lotteries, all rows but the last are relative to the last. */
-	double gains[][WALK_BLOCK];
+	_Alignas(CACHE_LINE) double gains[][WALK_BLOCK];
 } Block;
 
 static inline size_t

@@ -8,16 +8,6 @@
 
 #include "base/cpu.h"
 
-CPU_INLINE void
-add_to_cells(int64_t *restrict counts, const int32_t *restrict cells, int count, double holders)
-{
-	/* Keeps the cells in memory: loading them is cheaper than picking them out of a register. */
-	__asm__("" : "+r"(cells) : : "memory");
-#pragma GCC unroll 16
-	for (int i = 0; i < count; i++)
-		counts[(uint32_t) cells[i]] += (int64_t) holders;
-}
-
 typedef int64_t Mask __attribute__((vector_size(16)));
 
 #define NAME(name) name##_portable

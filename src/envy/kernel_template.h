@@ -10,7 +10,7 @@
 #define sparse_envy NAME(sparse_envy)
 #define tally_people NAME(tally_people)
 #define tally_lottery NAME(tally_lottery)
-#define find_cells NAME(find_cells)
+#define find_bins NAME(find_bins)
 #define walk_lanes NAME(walk_lanes)
 #define kernel NAME(kernel)
 
@@ -63,12 +63,9 @@ tally_people(Tally *tally, const Vec *envy, const Block *block, int lane, double
 {
 	EACH_VECTOR (v)
 	{
-		Vec envious = ABOVE_SELECT(envy[v], COLUMN(block->threshold, v), tally->envies[v] + holders,
-		                           tally->envies[v]);
-
-		tally->sum[v] = ABOVE_SELECT(envy[v], COLUMN(block->noise, v),
-		                             tally->sum[v] + envy[v] * holders, tally->sum[v]);
-		tally->envies[v] = envious;
+		tally->envies[v] = ABOVE_SELECT(envy[v], COLUMN(block->threshold, v),
+		                                tally->envies[v] + holders, tally->envies[v]);
+		tally->sum[v] += MAX(envy[v], ALL(0.0)) * holders;
 		tally->max[v] = MAX(envy[v], tally->max[v]);
 	}
 }
@@ -89,37 +86,25 @@ tally_lottery(LotteryEnvy *tally, const Vec *envy, const Block *block, int lane,
 		tally->sum += SUM(sum);
 }
 
-/* Writes the cell of each envy, or of each two; returns how many it wrote. */
-TARGET CPU_INLINE int
-find_cells(int32_t *cells, const Vec *envy, const Block *block, int lane, const Bins *bins,
-           bool paired)
+TARGET CPU_INLINE void
+find_bins(int32_t *found, const Vec *envy, const Block *block, int lane, const Bins *bins)
 {
-	Ints found[VECTORS];
-
 	EACH_VECTOR (v)
 	{
 		Vec place = envy[v] * bins->per_unit + COLUMN(block->origin, v);
+		Ints bin = __builtin_convertvector(MIN(MAX(place, ALL(0.0)), ALL(bins->count - 1.0)), Ints);
 
-		found[v] = __builtin_convertvector(MIN(MAX(place, ALL(0.0)), ALL(bins->count - 1.0)), Ints);
+		memcpy(found + lane + v * LANES, &bin, sizeof(Ints));
 	}
-	EACH_VECTOR (v)
-		if (paired && v < VECTORS / 2)
-			found[v] = found[v] * bins->count + found[v + VECTORS / 2];
-
-	int count = paired ? VECTORS / 2 : VECTORS;
-
-	EACH_VECTOR (v)
-		if (v < count)
-			memcpy(cells + v * LANES, &found[v], sizeof(Ints));
-	return count * LANES;
 }
 
-/* `kind` and `paired` are constants, so each use compiles to a loop of its own. */
+/* `kind` and `unshared` are constants, so each use compiles to a loop of its own. */
 TARGET CPU_INLINE void
-walk_lanes(Block *block, int lane, const Walk *walk, WalkKind kind, bool paired)
+walk_lanes(Block *block, int lane, const Walk *walk, WalkKind kind, bool unshared)
 {
 	const Lotteries lotteries = walk->lotteries;
 	const Bins bins = walk->bins;
+	int32_t(*found)[WALK_BLOCK] = block->found;
 	Tally tally;
 
 	EACH_VECTOR (v)
@@ -133,8 +118,6 @@ walk_lanes(Block *block, int lane, const Walk *walk, WalkKind kind, bool paired)
 	{
 		size_t term = (size_t) first * lotteries.terms;
 		Vec envy[LOTTERY_TILE][VECTORS];
-		int32_t cells[LOTTERY_TILE][VECTORS * LANES];
-		int cell_count = 0;
 
 		if (lotteries.term_outcomes)
 			sparse_envy(envy, block, lane, lotteries.probabilities + term,
@@ -152,7 +135,8 @@ walk_lanes(Block *block, int lane, const Walk *walk, WalkKind kind, bool paired)
 					    ABOVE_SELECT(envy[t][v], tally.max[v],
 					                 ALL((double) (walk->first_lottery + lottery)), tally.other[v]);
 			if (kind == WALK_BY_PERSON || kind == WALK_INDIVIDUALS)
-				tally_people(&tally, envy[t], block, lane, lotteries.holders[lottery]);
+				tally_people(&tally, envy[t], block, lane,
+				             unshared ? 1 : lotteries.holders[lottery]);
 			if (kind == WALK_BY_LOTTERY || kind == WALK_INDIVIDUALS)
 				tally_lottery(&walk->by_lottery[lottery], envy[t], block, lane,
 				              kind == WALK_BY_LOTTERY);
@@ -163,15 +147,12 @@ walk_lanes(Block *block, int lane, const Walk *walk, WalkKind kind, bool paired)
 					tally.other[v] = MIN(envy[t][v], tally.other[v]);
 				}
 			if (kind == WALK_HISTOGRAM)
-				cell_count = find_cells(cells[t], envy[t], block, lane, &bins, paired);
+				find_bins(found[lottery], envy[t], block, lane, &bins);
 			if (kind == WALK_LIST)
 				EACH_VECTOR (v)
 					memcpy(walk->list + (size_t) lottery * WALK_BLOCK + lane + v * LANES,
 					       &envy[t][v], sizeof(Vec));
 		}
-		if (kind == WALK_HISTOGRAM)
-			EACH_IN_TILE (t)
-				add_to_cells(walk->cells, cells[t], cell_count, lotteries.holders[first + t]);
 	}
 	EACH_VECTOR (v)
 	{
@@ -189,7 +170,9 @@ kernel(Block *block, const Walk *walk)
 	int lanes = walk->kind == WALK_HISTOGRAM ? WALK_BLOCK : (int) walk->people;
 
 	for (int lane = 0; lane < lanes; lane += VECTORS * LANES)
-		if (walk->kind == WALK_BY_PERSON)
+		if (walk->kind == WALK_BY_PERSON && walk->lotteries.unshared >= walk->lotteries.count)
+			walk_lanes(block, lane, walk, WALK_BY_PERSON, true);
+		else if (walk->kind == WALK_BY_PERSON)
 			walk_lanes(block, lane, walk, WALK_BY_PERSON, false);
 		else if (walk->kind == WALK_INDIVIDUALS)
 			walk_lanes(block, lane, walk, WALK_INDIVIDUALS, false);
@@ -199,8 +182,6 @@ kernel(Block *block, const Walk *walk)
 			walk_lanes(block, lane, walk, WALK_EXTREMES, false);
 		else if (walk->kind == WALK_LIST)
 			walk_lanes(block, lane, walk, WALK_LIST, false);
-		else if (walk->bins.count <= MOST_PAIRED_BINS)
-			walk_lanes(block, lane, walk, WALK_HISTOGRAM, true);
 		else
 			walk_lanes(block, lane, walk, WALK_HISTOGRAM, false);
 }

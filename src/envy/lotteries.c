@@ -77,6 +77,7 @@ lotteries_pack(const LotteryTable *table, const int *order)
 		work_check_interrupts();
 		pack_one(&lotteries, i, entry);
 		lotteries.holders[i] = i == place ? (double) entry->holders : 0;
+		lotteries.unshared += lotteries.unshared == i && lotteries.holders[i] == 1;
 	}
 	return lotteries;
 }
@@ -106,6 +107,7 @@ lotteries_slice(const Lotteries *lotteries, int first, int count)
 	size_t first_term = (size_t) first * lotteries->terms;
 
 	slice.count = count < lotteries->count - first ? count : lotteries->count - first;
+	slice.unshared -= first;
 	slice.holders += first;
 	slice.probabilities += first_term;
 	if (slice.term_outcomes)

@@ -10,8 +10,9 @@
 typedef struct Lotteries
 {
 	int outcomes;
-	int count; /* a multiple of LOTTERY_TILE */
-	int terms; /* probabilities kept for each */
+	int count;    /* a multiple of LOTTERY_TILE */
+	int terms;    /* probabilities kept for each */
+	int unshared; /* this many at the start have one holder each */
 	double *holders;
 	double *probabilities;
 

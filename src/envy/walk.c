@@ -11,7 +11,9 @@
 #define PEOPLE_PER_ROUND 1024
 
 #define PEOPLE_PER_TOTAL (1 << 18)
-#define CACHE_LINE 64
+
+/* Their bins stay in the first-level cache until they are counted. */
+#define LOTTERIES_PER_BINNING 64
 
 Walk
 walk_of_people(const Walk *walk, int64_t first, int64_t count)
@@ -74,6 +76,22 @@ fill_block(Block *block, const Walk *walk)
 }
 
 static void
+bin_block(Block *block, const Walk *walk)
+{
+	_Alignas(CACHE_LINE) int32_t found[LOTTERIES_PER_BINNING][WALK_BLOCK];
+
+	block->found = found;
+	for (int first = 0; first < walk->lotteries.count; first += LOTTERIES_PER_BINNING)
+	{
+		Walk some = walk_of_lotteries(walk, first, LOTTERIES_PER_BINNING);
+
+		kernel_run(block, &some);
+		bins_add(&walk->bins, walk->cells, *found, some.lotteries.holders, some.lotteries.count);
+	}
+	block->found = NULL;
+}
+
+static void
 walk_block(Block *block, const Walk *walk)
 {
 	fill_block(block, walk);
@@ -86,14 +104,17 @@ walk_block(Block *block, const Walk *walk)
 		block->max[i] = so_far->max;
 		block->other[i] = so_far->min;
 	}
-	kernel_run(block, walk);
+	if (walk->kind == WALK_HISTOGRAM)
+		bin_block(block, walk);
+	else
+		kernel_run(block, walk);
 	for (int i = 0; walk->by_person && i < walk->people; i++)
 	{
 		PersonEnvy *envy = &walk->by_person[i];
 
 		envy->envies = block->envies[i];
-		envy->sum = block->sum[i];
 		envy->max = block->max[i] > block->noise[i] ? block->max[i] : 0;
+		envy->sum = envy->max > 0 ? block->sum[i] : 0;
 		envy->min = block->other[i];
 		if (walk->kind == WALK_EXTREMES && envy->min >= -block->noise[i])
 			envy->min = 0;

@@ -2,7 +2,7 @@
 #ifndef ENVYFREE_ENVY_WALK_H
 #define ENVYFREE_ENVY_WALK_H
 
-#include "envy/envy.h"
+#include "envy/bins.h"
 #include "envy/lotteries.h"
 
 /* The kernel's vector lanes are people, and it takes this many at a time. */
@@ -37,30 +37,6 @@ typedef struct LotteryEnvy
 	double enviers;
 	double sum;
 } LotteryEnvy;
-
-/* Bins of equal width from `low` up. Each takes in its upper edge, and the first its lower too. */
-typedef struct Bins
-{
-	int count;
-	double low;
-	double per_unit;
-} Bins;
-
-/* With few bins one cell stands for the bins of two pairs, which halves the increments. */
-#define MOST_PAIRED_BINS 64
-
-static inline size_t
-bins_cell_count(const Bins *bins)
-{
-	return bins->count <= MOST_PAIRED_BINS ? (size_t) bins->count * bins->count : bins->count;
-}
-
-/* Where an envy of 0 falls, in bins. With the slack, a tie with an edge falls as in the rate. */
-static inline double
-bins_origin(const Bins *bins, double magnitude)
-{
-	return -(bins->low + envy_threshold(0, magnitude)) * bins->per_unit - ENVY_SLACK;
-}
 
 /* The outputs start as zeroes, and are added to. */
 typedef struct Walk

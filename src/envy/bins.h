@@ -1,0 +1,34 @@
+/* The bins of the envy histogram, and the counting of pairs into them. */
+#ifndef ENVYFREE_ENVY_BINS_H
+#define ENVYFREE_ENVY_BINS_H
+
+#include <stddef.h>
+
+#include "envy/envy.h"
+
+/* Bins of equal width from `low` up. Each takes in its upper edge, and the first its lower too. */
+typedef struct Bins
+{
+	int count;
+	double low;
+	double per_unit;
+} Bins;
+
+/* Where an envy of 0 falls, in bins. With the slack, a tie with an edge falls as in the rate. */
+static inline double
+bins_origin(const Bins *bins, double magnitude)
+{
+	return -(bins->low + envy_threshold(0, magnitude)) * bins->per_unit - ENVY_SLACK;
+}
+
+/* Counts are kept in cells. With few bins one stands for two pairs, which halves the increments. */
+extern size_t bins_cell_count(const Bins *bins);
+
+/* `found` has the bins of WALK_BLOCK people's envy for each lottery. */
+extern void bins_add(const Bins *bins, int64_t *cells, const int32_t *found, const double *holders,
+                     int lotteries);
+
+/* How many pairs the cells have in one bin. */
+extern int64_t bins_pairs(const Bins *bins, const int64_t *cells, int bin);
+
+#endif
