@@ -20,6 +20,9 @@ class Timing:
     rows: Any = None
     peak_mb: float | None = None
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s" if self.seconds >= 1e-3 else f"{self.seconds * 1e6:.0f} µs"
+
 
 def connect(settings: str = "") -> psycopg.Connection:
     """A session on one core, unless `settings` (as `-c name=value`) says otherwise."""
@@ -81,11 +84,11 @@ def report(work: str, ours: str, baseline: str, result: str, target: str, met: b
 
 def report_speedup(work: str, ours: Timing, baseline_name: str, baseline: Timing, at_least: float) -> None:
     ratio = baseline.seconds / ours.seconds
-    times = f"{ours.seconds:.3g} s", f"{baseline_name}, {baseline.seconds:.3g} s"
+    times = str(ours), f"{baseline_name}, {baseline}"
     report(work, *times, f"{ratio:.1f}× faster", f"≥ {at_least:g}×", ratio >= at_least, ours.peak_mb)
 
 
 def report_cost(work: str, ours: Timing, baseline_name: str, baseline: Timing, at_most: float) -> None:
     ratio = ours.seconds / baseline.seconds
-    times = f"{ours.seconds:.3g} s", f"{baseline_name}, {baseline.seconds:.3g} s"
+    times = str(ours), f"{baseline_name}, {baseline}"
     report(work, *times, f"{ratio:.2f}× the time", f"≤ {at_most:g}×", ratio <= at_most, ours.peak_mb)

@@ -10,12 +10,18 @@ COLUMNS = "Work", "envyfree", "Baseline", "Result", "Target", "Met", "Peak memor
 
 
 def main(wanted: list[str]) -> None:
-    print_row(*COLUMNS)
-    print_row(*["---"] * len(COLUMNS))
     for path in sorted(Path(__file__).parent.glob("bench_*.py")):
-        for name, function in vars(importlib.import_module(path.stem)).items():
-            if name.startswith("bench_") and any(word in f"{path.stem}.{name}" for word in wanted):
-                function()
+        chosen = [
+            function
+            for name, function in vars(importlib.import_module(path.stem)).items()
+            if name.startswith("bench_") and any(word in f"{path.stem}.{name}" for word in wanted)
+        ]
+        if chosen:
+            print(f"\n{path.stem}\n")
+            print_row(*COLUMNS)
+            print_row(*["---"] * len(COLUMNS))
+        for function in chosen:
+            function()
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ class Shape:
         return "shape_" + "_".join(str(size) for size in vars(self).values())
 
     def __str__(self) -> str:
-        wide = (f"{size:,} {name}" for name, size in vars(self).items() if size != getattr(Shape, name, 0))
+        wide = (f"{size:,} {name}" for name, size in vars(self).items() if size != getattr(Shape, name, 1))
         return ", ".join(wide)
 
     @property

@@ -34,16 +34,17 @@ word_at(const int32_t *found, size_t position)
 	return word;
 }
 
-/* Counts the cells `found * factor + partners`, or with no partners just `found`. */
+/* Pairing takes a second batch of bins from `found`, as partners for the first. */
 static inline void
-add_batch(int64_t *cells, const int32_t *found, const int32_t *partners, uint64_t factor,
-          int64_t holders)
+add_batch(int64_t *cells, const int32_t *found, bool paired, uint64_t bins, int64_t holders)
 {
 	uint64_t words[BATCH_WORDS];
 
 	EACH_WORD (i)
 	{
-		words[i] = partners ? word_at(found, i) * factor + word_at(partners, i) : word_at(found, i);
+		words[i] = word_at(found, i);
+		if (paired)
+			words[i] = words[i] * bins + word_at(found, BATCH_WORDS + i);
 		/* Loads come first: where they may not overtake stores, one between two counts stalls. */
 		__asm__ volatile("" : "+r"(words[i]));
 	}
@@ -60,11 +61,10 @@ bins_add(const Bins *bins, int64_t *cells, const int32_t *found, const double *h
 {
 	for (int lottery = 0; lottery < lotteries; lottery++, found += WALK_BLOCK)
 		if (are_paired(bins))
-			add_batch(cells, found, found + (size_t) BATCH, bins->count,
-			          (int64_t) holders[lottery]);
+			add_batch(cells, found, true, bins->count, (int64_t) holders[lottery]);
 		else
 			for (int first = 0; first < WALK_BLOCK; first += BATCH)
-				add_batch(cells, found + first, NULL, 1, (int64_t) holders[lottery]);
+				add_batch(cells, found + first, false, bins->count, (int64_t) holders[lottery]);
 }
 
 int64_t
