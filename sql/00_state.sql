@@ -19,7 +19,7 @@ CREATE TYPE envyfree_state (
 );
 
 COMMENT ON TYPE envyfree_state IS 'the working state of an envyfree aggregate; not for storage';
-COMMENT ON FUNCTION envyfree_state_in IS 'I/O';
-COMMENT ON FUNCTION envyfree_state_out IS 'I/O';
-COMMENT ON FUNCTION envyfree_state_recv IS 'I/O';
-COMMENT ON FUNCTION envyfree_state_send IS 'I/O';
+COMMENT ON FUNCTION envyfree_state_in(cstring) IS 'I/O';
+COMMENT ON FUNCTION envyfree_state_out(envyfree_state) IS 'I/O';
+COMMENT ON FUNCTION envyfree_state_recv(internal) IS 'I/O';
+COMMENT ON FUNCTION envyfree_state_send(envyfree_state) IS 'I/O';

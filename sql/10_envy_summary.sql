@@ -9,11 +9,11 @@ COMMENT ON TYPE envy_stats IS 'the result of envy_summary';
 
 CREATE FUNCTION envy_outcomes_combine(envyfree_state, envyfree_state) RETURNS envyfree_state
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
-COMMENT ON FUNCTION envy_outcomes_combine IS 'aggregate combine function';
+COMMENT ON FUNCTION envy_outcomes_combine(envyfree_state, envyfree_state) IS 'aggregate combine function';
 
 CREATE FUNCTION envy_outcomes_final(envyfree_state) RETURNS envy_stats
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 10;
-COMMENT ON FUNCTION envy_outcomes_final IS 'aggregate final function';
+COMMENT ON FUNCTION envy_outcomes_final(envyfree_state) IS 'aggregate final function';
 
 CREATE FUNCTION envy_outcomes_step(envyfree_state, float8[], bigint) RETURNS envyfree_state
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2;
@@ -46,11 +46,11 @@ COMMENT ON AGGREGATE envy_summary(float8[], bigint, float8, float8) IS 'envy ove
 
 CREATE FUNCTION envy_lotteries_combine(envyfree_state, envyfree_state) RETURNS envyfree_state
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
-COMMENT ON FUNCTION envy_lotteries_combine IS 'aggregate combine function';
+COMMENT ON FUNCTION envy_lotteries_combine(envyfree_state, envyfree_state) IS 'aggregate combine function';
 
 CREATE FUNCTION envy_lotteries_final(envyfree_state) RETURNS envy_stats
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 1000;
-COMMENT ON FUNCTION envy_lotteries_final IS 'aggregate final function';
+COMMENT ON FUNCTION envy_lotteries_final(envyfree_state) IS 'aggregate final function';
 
 CREATE FUNCTION envy_lotteries_step(envyfree_state, float8[], float8[]) RETURNS envyfree_state
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5;
@@ -81,4 +81,5 @@ COMMENT ON AGGREGATE envy_summary(float8[], float8[], float8, float8) IS 'envy o
 
 CREATE FUNCTION envy_sample_size(margin float8, confidence float8 DEFAULT 0.95) RETURNS bigint
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION envy_sample_size IS 'how many people keep the envy rate''s interval within the margin';
+COMMENT ON FUNCTION envy_sample_size(float8, float8)
+    IS 'how many people keep the envy rate''s interval within the margin';

@@ -1,10 +1,10 @@
 CREATE FUNCTION outcome_vector_combine(envyfree_state, envyfree_state) RETURNS envyfree_state
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
-COMMENT ON FUNCTION outcome_vector_combine IS 'aggregate combine function';
+COMMENT ON FUNCTION outcome_vector_combine(envyfree_state, envyfree_state) IS 'aggregate combine function';
 
 CREATE FUNCTION outcome_vector_final(envyfree_state) RETURNS float8[]
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION outcome_vector_final IS 'aggregate final function';
+COMMENT ON FUNCTION outcome_vector_final(envyfree_state) IS 'aggregate final function';
 
 CREATE FUNCTION outcome_vector_step(envyfree_state, text, float8, text[]) RETURNS envyfree_state
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 2;

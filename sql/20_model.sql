@@ -20,8 +20,8 @@ CREATE FUNCTION ef_mixture_from_jsonb(jsonb) RETURNS ef_mixture
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
 CREATE FUNCTION ef_mixture_to_jsonb(ef_mixture) RETURNS jsonb
     AS 'MODULE_PATHNAME', 'ef_model_to_jsonb' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
-CREATE CAST (jsonb AS ef_mixture) WITH FUNCTION ef_mixture_from_jsonb AS ASSIGNMENT;
-CREATE CAST (ef_mixture AS jsonb) WITH FUNCTION ef_mixture_to_jsonb AS ASSIGNMENT;
+CREATE CAST (jsonb AS ef_mixture) WITH FUNCTION ef_mixture_from_jsonb(jsonb) AS ASSIGNMENT;
+CREATE CAST (ef_mixture AS jsonb) WITH FUNCTION ef_mixture_to_jsonb(ef_mixture) AS ASSIGNMENT;
 
 CREATE FUNCTION ef_mixture_eq(ef_mixture, ef_mixture) RETURNS boolean
     AS 'byteaeq' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
@@ -41,15 +41,15 @@ CREATE OPERATOR CLASS ef_mixture_ops DEFAULT FOR TYPE ef_mixture USING hash
     AS OPERATOR 1 =, FUNCTION 1 ef_mixture_hash(ef_mixture);
 
 COMMENT ON TYPE ef_mixture IS 'a weighted mixture of linear classifiers';
-COMMENT ON FUNCTION ef_mixture_in IS 'I/O';
-COMMENT ON FUNCTION ef_mixture_out IS 'I/O';
-COMMENT ON FUNCTION ef_mixture_recv IS 'I/O';
-COMMENT ON FUNCTION ef_mixture_send IS 'I/O';
-COMMENT ON FUNCTION ef_mixture_from_jsonb IS 'implementation of the cast from jsonb';
-COMMENT ON FUNCTION ef_mixture_to_jsonb IS 'implementation of the cast to jsonb';
-COMMENT ON FUNCTION ef_mixture_eq IS 'implementation of the = operator';
-COMMENT ON FUNCTION ef_mixture_ne IS 'implementation of the <> operator';
-COMMENT ON FUNCTION ef_mixture_hash IS 'hash';
+COMMENT ON FUNCTION ef_mixture_in(cstring) IS 'I/O';
+COMMENT ON FUNCTION ef_mixture_out(ef_mixture) IS 'I/O';
+COMMENT ON FUNCTION ef_mixture_recv(internal) IS 'I/O';
+COMMENT ON FUNCTION ef_mixture_send(ef_mixture) IS 'I/O';
+COMMENT ON FUNCTION ef_mixture_from_jsonb(jsonb) IS 'implementation of the cast from jsonb';
+COMMENT ON FUNCTION ef_mixture_to_jsonb(ef_mixture) IS 'implementation of the cast to jsonb';
+COMMENT ON FUNCTION ef_mixture_eq(ef_mixture, ef_mixture) IS 'implementation of the = operator';
+COMMENT ON FUNCTION ef_mixture_ne(ef_mixture, ef_mixture) IS 'implementation of the <> operator';
+COMMENT ON FUNCTION ef_mixture_hash(ef_mixture) IS 'hash';
 COMMENT ON CAST (jsonb AS ef_mixture) IS 'loads a model from its JSON';
 COMMENT ON CAST (ef_mixture AS jsonb) IS 'a model as JSON that restores it exactly';
 COMMENT ON OPERATOR = (ef_mixture, ef_mixture) IS 'equal in every bit, names and description included';
@@ -88,4 +88,4 @@ COMMENT ON FUNCTION ef_label(ef_mixture, integer) IS 'the stored name of an outc
 COMMENT ON FUNCTION ef_outcomes(ef_mixture) IS 'the stored names of the outcomes';
 COMMENT ON FUNCTION ef_features(ef_mixture) IS 'the stored names of the features';
 COMMENT ON FUNCTION ef_describe(ef_mixture) IS 'the shape of a model, and how it was trained';
-COMMENT ON FUNCTION ef_components IS 'the weights, intercepts and coefficients of a mixture';
+COMMENT ON FUNCTION ef_components(ef_mixture) IS 'the weights, intercepts and coefficients of a mixture';

@@ -30,5 +30,5 @@ COMMENT ON FUNCTION fit_ef_mixture_step(envyfree_state, float8[], float8[], floa
     IS 'aggregate transition function';
 COMMENT ON FUNCTION fit_ef_mixture_step(envyfree_state, float8[], float8[], float8[], jsonb)
     IS 'aggregate transition function';
-COMMENT ON FUNCTION fit_ef_mixture_combine IS 'aggregate combine function';
-COMMENT ON FUNCTION fit_ef_mixture_final IS 'aggregate final function';
+COMMENT ON FUNCTION fit_ef_mixture_combine(envyfree_state, envyfree_state) IS 'aggregate combine function';
+COMMENT ON FUNCTION fit_ef_mixture_final(envyfree_state) IS 'aggregate final function';

@@ -19,8 +19,8 @@ CREATE FUNCTION ef_neighbors_from_jsonb(jsonb) RETURNS ef_neighbors
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
 CREATE FUNCTION ef_neighbors_to_jsonb(ef_neighbors) RETURNS jsonb
     AS 'MODULE_PATHNAME', 'ef_model_to_jsonb' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
-CREATE CAST (jsonb AS ef_neighbors) WITH FUNCTION ef_neighbors_from_jsonb AS ASSIGNMENT;
-CREATE CAST (ef_neighbors AS jsonb) WITH FUNCTION ef_neighbors_to_jsonb AS ASSIGNMENT;
+CREATE CAST (jsonb AS ef_neighbors) WITH FUNCTION ef_neighbors_from_jsonb(jsonb) AS ASSIGNMENT;
+CREATE CAST (ef_neighbors AS jsonb) WITH FUNCTION ef_neighbors_to_jsonb(ef_neighbors) AS ASSIGNMENT;
 
 CREATE FUNCTION ef_neighbors_eq(ef_neighbors, ef_neighbors) RETURNS boolean
     AS 'byteaeq' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
@@ -40,15 +40,15 @@ CREATE OPERATOR CLASS ef_neighbors_ops DEFAULT FOR TYPE ef_neighbors USING hash
     AS OPERATOR 1 =, FUNCTION 1 ef_neighbors_hash(ef_neighbors);
 
 COMMENT ON TYPE ef_neighbors IS 'sampled people with their lotteries; a new person gets that of the nearest';
-COMMENT ON FUNCTION ef_neighbors_in IS 'I/O';
-COMMENT ON FUNCTION ef_neighbors_out IS 'I/O';
-COMMENT ON FUNCTION ef_neighbors_recv IS 'I/O';
-COMMENT ON FUNCTION ef_neighbors_send IS 'I/O';
-COMMENT ON FUNCTION ef_neighbors_from_jsonb IS 'implementation of the cast from jsonb';
-COMMENT ON FUNCTION ef_neighbors_to_jsonb IS 'implementation of the cast to jsonb';
-COMMENT ON FUNCTION ef_neighbors_eq IS 'implementation of the = operator';
-COMMENT ON FUNCTION ef_neighbors_ne IS 'implementation of the <> operator';
-COMMENT ON FUNCTION ef_neighbors_hash IS 'hash';
+COMMENT ON FUNCTION ef_neighbors_in(cstring) IS 'I/O';
+COMMENT ON FUNCTION ef_neighbors_out(ef_neighbors) IS 'I/O';
+COMMENT ON FUNCTION ef_neighbors_recv(internal) IS 'I/O';
+COMMENT ON FUNCTION ef_neighbors_send(ef_neighbors) IS 'I/O';
+COMMENT ON FUNCTION ef_neighbors_from_jsonb(jsonb) IS 'implementation of the cast from jsonb';
+COMMENT ON FUNCTION ef_neighbors_to_jsonb(ef_neighbors) IS 'implementation of the cast to jsonb';
+COMMENT ON FUNCTION ef_neighbors_eq(ef_neighbors, ef_neighbors) IS 'implementation of the = operator';
+COMMENT ON FUNCTION ef_neighbors_ne(ef_neighbors, ef_neighbors) IS 'implementation of the <> operator';
+COMMENT ON FUNCTION ef_neighbors_hash(ef_neighbors) IS 'hash';
 COMMENT ON CAST (jsonb AS ef_neighbors) IS 'loads a model from its JSON';
 COMMENT ON CAST (ef_neighbors AS jsonb) IS 'a model as JSON that restores it exactly';
 COMMENT ON OPERATOR = (ef_neighbors, ef_neighbors) IS 'equal in every bit, names and description included';
@@ -86,4 +86,5 @@ COMMENT ON FUNCTION ef_label(ef_neighbors, integer) IS 'the stored name of an ou
 COMMENT ON FUNCTION ef_outcomes(ef_neighbors) IS 'the stored names of the outcomes';
 COMMENT ON FUNCTION ef_features(ef_neighbors) IS 'the stored names of the features';
 COMMENT ON FUNCTION ef_describe(ef_neighbors) IS 'the shape of a model, and how it was trained';
-COMMENT ON FUNCTION ef_neighbor_distance IS 'the Euclidean distance to the nearest sampled person';
+COMMENT ON FUNCTION ef_neighbor_distance(ef_neighbors, float8[])
+    IS 'the Euclidean distance to the nearest sampled person';

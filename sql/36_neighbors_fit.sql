@@ -27,5 +27,5 @@ COMMENT ON FUNCTION fit_ef_neighbors_step(envyfree_state, float8[], float8[], fl
     IS 'aggregate transition function';
 COMMENT ON FUNCTION fit_ef_neighbors_step(envyfree_state, float8[], float8[], float8[], jsonb)
     IS 'aggregate transition function';
-COMMENT ON FUNCTION fit_ef_neighbors_combine IS 'aggregate combine function';
-COMMENT ON FUNCTION fit_ef_neighbors_final IS 'aggregate final function';
+COMMENT ON FUNCTION fit_ef_neighbors_combine(envyfree_state, envyfree_state) IS 'aggregate combine function';
+COMMENT ON FUNCTION fit_ef_neighbors_final(envyfree_state) IS 'aggregate final function';

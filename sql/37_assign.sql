@@ -3,4 +3,5 @@ CREATE FUNCTION ef_assign(
     id text DEFAULT 'id', utility text DEFAULT 'utility', loss text DEFAULT 'loss'
 ) RETURNS TABLE (id text, allocation float8[], loss float8)
     AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 1000000 ROWS 500;
-COMMENT ON FUNCTION ef_assign IS 'the cheapest envy-free allocation of the people in a source';
+COMMENT ON FUNCTION ef_assign(text, float8, boolean, text, text, text)
+    IS 'the cheapest envy-free allocation of the people in a source';

@@ -11,9 +11,9 @@ CREATE FUNCTION discrimination_risk_final(envyfree_state) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
 CREATE FUNCTION discrimination_stats_final(envyfree_state) RETURNS discrimination_stats
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 1000;
-COMMENT ON FUNCTION discrimination_combine IS 'aggregate combine function';
-COMMENT ON FUNCTION discrimination_risk_final IS 'aggregate final function';
-COMMENT ON FUNCTION discrimination_stats_final IS 'aggregate final function';
+COMMENT ON FUNCTION discrimination_combine(envyfree_state, envyfree_state) IS 'aggregate combine function';
+COMMENT ON FUNCTION discrimination_risk_final(envyfree_state) IS 'aggregate final function';
+COMMENT ON FUNCTION discrimination_stats_final(envyfree_state) IS 'aggregate final function';
 
 -- An overload for each type, because Citus cannot run polymorphic aggregates on its workers.
 DO $do$

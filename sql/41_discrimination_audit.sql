@@ -7,13 +7,13 @@ CREATE FUNCTION discrimination_audit(
     worst_case_risk float8, worst_ci_low float8, worst_ci_high float8, gained float8, lost float8,
     risk_gap float8, domains jsonb
 ) AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 100000 ROWS 10;
-COMMENT ON FUNCTION discrimination_audit IS
-    'the exact discrimination risk of a SQL expression: by attribute, jointly and by group';
+COMMENT ON FUNCTION discrimination_audit(text, text, text[], text[], jsonb, text, float8, float8)
+    IS 'the exact discrimination risk of a SQL expression: by attribute, jointly and by group';
 
 CREATE FUNCTION discrimination_cases(
     source text, model text, sensitive text[], domains jsonb DEFAULT NULL, top bigint DEFAULT NULL,
     id text DEFAULT 'id'
 ) RETURNS TABLE (id text, change jsonb, prediction text, perturbed text)
     AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 100000 ROWS 1000;
-COMMENT ON FUNCTION discrimination_cases IS
-    'the people whose decision changes when only their sensitive attributes do';
+COMMENT ON FUNCTION discrimination_cases(text, text, text[], jsonb, bigint, text)
+    IS 'the people whose decision changes when only their sensitive attributes do';

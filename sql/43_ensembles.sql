@@ -23,10 +23,10 @@ CREATE FUNCTION tandem_risk_combine(envyfree_state, envyfree_state) RETURNS envy
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 500;
 CREATE FUNCTION tandem_risk_final(envyfree_state) RETURNS float8[]
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 1000;
-COMMENT ON FUNCTION ensemble_risk_combine IS 'aggregate combine function';
-COMMENT ON FUNCTION ensemble_risk_final IS 'aggregate final function';
-COMMENT ON FUNCTION tandem_risk_combine IS 'aggregate combine function';
-COMMENT ON FUNCTION tandem_risk_final IS 'aggregate final function';
+COMMENT ON FUNCTION ensemble_risk_combine(envyfree_state, envyfree_state) IS 'aggregate combine function';
+COMMENT ON FUNCTION ensemble_risk_final(envyfree_state) IS 'aggregate final function';
+COMMENT ON FUNCTION tandem_risk_combine(envyfree_state, envyfree_state) IS 'aggregate combine function';
+COMMENT ON FUNCTION tandem_risk_final(envyfree_state) IS 'aggregate final function';
 
 -- No array type is preferred, so smallint[] needs its own overload. SSPACE is for 100 members.
 DO $do$
@@ -62,4 +62,5 @@ CREATE FUNCTION prune_ensemble(
 ) RETURNS TABLE (
     weights float8[], members integer, error float8, risk float8, holdout_error float8, holdout_risk float8
 ) AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 1000000 ROWS 20;
-COMMENT ON FUNCTION prune_ensemble IS 'the subsets of an ensemble that trade error best against discrimination risk';
+COMMENT ON FUNCTION prune_ensemble(text, bigint, text, text, text, bigint, float8)
+    IS 'the subsets of an ensemble that trade error best against discrimination risk';

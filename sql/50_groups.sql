@@ -21,7 +21,9 @@ RETURNS TABLE (
     highest jsonb, note text)
     AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 100000 ROWS 18;
 
-COMMENT ON FUNCTION group_fairness IS
-    'selection and error rates of each group, with intervals and a test against a reference group';
-COMMENT ON FUNCTION fairness_gaps IS
-    'demographic parity, equalized odds and other gaps between the highest and the lowest group';
+COMMENT ON FUNCTION group_fairness(
+    text, text[], text, text, text, float8, boolean, boolean, text, text[], jsonb, bigint, float8)
+    IS 'selection and error rates of each group, with intervals and a test against a reference group';
+COMMENT ON FUNCTION fairness_gaps(
+    text, text[], text, text, text, float8, boolean, boolean, text, text[], bigint, float8)
+    IS 'demographic parity, equalized odds and other gaps between the highest and the lowest group';

@@ -31,14 +31,16 @@ CREATE AGGREGATE report_markdown(fairness_finding) (
 );
 
 COMMENT ON TYPE fairness_finding IS 'one measurement of a fairness report, with its limit and status';
-COMMENT ON FUNCTION fairness_report IS
-    'envy, discrimination risk and group fairness of a source, judged against the limits in a spec';
-COMMENT ON PROCEDURE run_fairness_report IS
-    'appends a fairness report to a history table, commits, and raises an error if it failed';
-COMMENT ON FUNCTION report_collect IS 'transition function of report_html and report_markdown';
-COMMENT ON FUNCTION report_combine IS 'combine function of report_html and report_markdown';
-COMMENT ON FUNCTION report_html_final IS 'final function of report_html';
-COMMENT ON FUNCTION report_markdown_final IS 'final function of report_markdown';
+COMMENT ON FUNCTION fairness_report(text, jsonb)
+    IS 'envy, discrimination risk and group fairness of a source, judged against the limits in a spec';
+COMMENT ON PROCEDURE run_fairness_report(text, jsonb, text, text)
+    IS 'appends a fairness report to a history table, commits, and raises an error if it failed';
+COMMENT ON FUNCTION report_collect(envyfree_state, fairness_finding)
+    IS 'transition function of report_html and report_markdown';
+COMMENT ON FUNCTION report_combine(envyfree_state, envyfree_state)
+    IS 'combine function of report_html and report_markdown';
+COMMENT ON FUNCTION report_html_final(envyfree_state) IS 'final function of report_html';
+COMMENT ON FUNCTION report_markdown_final(envyfree_state) IS 'final function of report_markdown';
 COMMENT ON AGGREGATE report_html(fairness_finding) IS
     'findings of one run or of a history, as a self-contained HTML page';
 COMMENT ON AGGREGATE report_markdown(fairness_finding) IS
