@@ -46,12 +46,13 @@ endif
 
 exports.txt: $(OBJS)
 	nm -P $^ | awk 'sub(/^_?pg_finfo_/, "") && $$2 == "T" { print $$1; print "pg_finfo_" $$1 } \
-		END { print "Pg_magic_func"; print "_PG_init"; print "envyfree_walk_worker" }' > $@
+		sub(/^_?envyfree_walk_worker/, "envyfree_walk_worker") { print $$1 } \
+		END { print "Pg_magic_func"; print "_PG_init" }' > $@
 
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
-.PHONY: demo test test-citus test-upgrade test-packages sanitize fuzz lint bench dist deb
+.PHONY: demo test test-assertions test-citus test-upgrade test-packages sanitize fuzz lint bench dist deb
 
 demo:
 	@scripts/install-packages build
@@ -60,6 +61,10 @@ demo:
 test:
 	@scripts/install-packages build test
 	@scripts/with-cluster test/run
+
+test-assertions:
+	@scripts/install-packages build test
+	@scripts/with-assertions scripts/with-cluster test/run
 
 test-citus:
 	@scripts/install-packages build test

@@ -42,8 +42,7 @@ assign_costs(const AssignProblem *problem)
 }
 
 double
-assign_envy_limit(const AssignProblem *problem, const Claimant *claimant)
+assign_envy_limit(const AssignProblem *problem, double slack, double own)
 {
-	return envy_threshold(problem->tolerance,
-	                      largest_magnitude(claimant->utility, problem->outcomes) / 2);
+	return problem->tolerance + (slack + envy_rounding(fabs(own), problem->outcomes)) / 2;
 }

@@ -35,8 +35,11 @@ extern void assign_repair(const AssignProblem *problem, double *lotteries);
 /* Each seat's total loss for each outcome, less that of its cheapest, scaled into [0, 1]. */
 extern double *assign_costs(const AssignProblem *problem);
 
-/* The most envy that a result may leave: half of the audit's slack is left for its own rounding. */
-extern double assign_envy_limit(const AssignProblem *problem, const Claimant *claimant);
+/*
+ * The most envy that a result may leave a claimant with this utility_slack() and own utility. Half
+ * of the audit's slack is left for its rounding.
+ */
+extern double assign_envy_limit(const AssignProblem *problem, double slack, double own);
 
 /* A lottery's expected utility or loss. */
 static inline double

@@ -20,7 +20,7 @@
 /* A share of a lottery, or of a claimant's span of utility, that is only the solver's rounding. */
 #define NOISE 1e-13
 
-/* Past the tolerance by this share of the span, envy gets a row. The audit allows five times it. */
+/* Past the tolerance by this share of the span, envy gets a row. */
 #define VIOLATION (ENVY_SLACK / 10)
 
 /* An outcome that costs this many times the whole allocation is as good as forbidden. */
@@ -42,7 +42,6 @@ typedef struct Taste
 {
 	double *utility;
 	double tolerance;
-	double most_envy; /* that the audit will accept */
 } Taste;
 
 typedef struct Program
@@ -58,7 +57,6 @@ typedef struct Program
 	double *lotteries;
 	int *columns; /* one row */
 	double *values;
-	bool leaves_envy;
 } Program;
 
 static Taste
@@ -76,9 +74,7 @@ scaled_taste(const AssignProblem *problem, const Claimant *claimant)
 		span = fmax(span, best - utility[k]);
 	for (int k = 0; k < outcomes; k++)
 		utility[k] = best - utility[k] > NOISE ? (utility[k] - best) / span : 0;
-	return (Taste){.utility = utility,
-	               .tolerance = problem->tolerance / magnitude / span,
-	               .most_envy = assign_envy_limit(problem, claimant) / magnitude / span};
+	return (Taste){.utility = utility, .tolerance = problem->tolerance / magnitude / span};
 }
 
 static Program
@@ -237,7 +233,6 @@ add_violated_rows(Program *program, int claimant)
 	{
 		double envy = utility_of_seat(program, taste, seat) - own;
 
-		program->leaves_envy |= envy > taste->most_envy;
 		if (envy <= taste->tolerance + VIOLATION || pair_of(program, claimant, seat)->has_row)
 			continue;
 
@@ -267,7 +262,6 @@ run_round(Program *program)
 	const AssignProblem *problem = program->problem;
 	int envious = 0;
 
-	program->leaves_envy = false;
 	read_lotteries(program);
 	drop_slack_rows(program);
 	program->row_pairs = work_resize(
@@ -328,6 +322,28 @@ solve(Program *program)
 	return false;
 }
 
+/* In the utilities as given: the solver cannot see a difference that is tiny beside their span. */
+static bool
+leaves_envy(const AssignProblem *problem, const double *lotteries)
+{
+	int outcomes = problem->outcomes;
+
+	for (const Claimant *claimant = problem->claimants;
+	     claimant < problem->claimants + problem->count; claimant++)
+	{
+		const double *utility = claimant->utility;
+		double own =
+		    expected_value(utility, lotteries + (size_t) claimant->seat * outcomes, outcomes);
+		double limit = assign_envy_limit(problem, utility_slack(utility, outcomes), own);
+
+		work_check_interrupts();
+		for (size_t seat = 0; seat < (size_t) problem->seats; seat++)
+			if (expected_value(utility, lotteries + seat * outcomes, outcomes) - own > limit)
+				return true;
+	}
+	return false;
+}
+
 /*
  * Utilities that differ only from about their seventh digit on need pivots too small for the
  * solver. A price on envy avoids those, and the traces of envy that it lets pass are then repaired.
@@ -343,7 +359,7 @@ assign_lotteries(const AssignProblem *problem)
 		bool solved = solve(&program);
 
 		lp_free(program.lp);
-		if (solved && program.leaves_envy)
+		if (solved && leaves_envy(problem, program.lotteries))
 			assign_repair(problem, program.lotteries);
 		if (solved)
 			return program.lotteries;

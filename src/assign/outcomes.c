@@ -9,6 +9,7 @@
 
 #include "assign/assign.h"
 #include "base/work.h"
+#include "envy/envy.h"
 
 #define WORK_BETWEEN_REPORTS 1000000
 
@@ -23,6 +24,7 @@ typedef struct Choice
 {
 	double cost;
 	double utility;
+	double envy_limit; /* of whoever gets it */
 	int outcome;
 } Choice;
 
@@ -37,7 +39,6 @@ typedef struct Search
 {
 	const AssignProblem *problem;
 	Choice *choices; /* [person][rank] */
-	double *envy_limits;
 	Standing *standings;
 	Position **positions; /* for each depth, once reached */
 	int *takers;          /* for each outcome, at the current node */
@@ -76,7 +77,7 @@ settle(Search *search, Position *positions)
 		const Choice *end = search->choices + (size_t) (i + 1) * outcomes;
 
 		while (search->standings[choice->outcome] == BARRED ||
-		       positions[i].best_offered - choice->utility > search->envy_limits[i])
+		       positions[i].best_offered - choice->utility > choice->envy_limit)
 			if (++choice == end)
 				return INFINITY;
 		positions[i].choice = choice;
@@ -103,10 +104,10 @@ most_envied(Search *search, const Position *positions)
 	for (int i = 0; i < problem->count; i++)
 	{
 		const double *utility = problem->claimants[i].utility;
-		double own = positions[i].choice->utility;
+		const Choice *own = positions[i].choice;
 
 		for (int c = 0; c < count; c++)
-			search->enviers[c] += utility[search->candidates[c]] - own > search->envy_limits[i];
+			search->enviers[c] += utility[search->candidates[c]] - own->utility > own->envy_limit;
 	}
 	for (int c = 1; c < count; c++)
 		if (search->enviers[c] > search->enviers[worst])
@@ -177,7 +178,6 @@ assign_outcomes(const AssignProblem *problem)
 	double *lotteries = work_alloc(people, outcomes * sizeof(double));
 	Search search = {.problem = problem,
 	                 .choices = work_alloc(people, outcomes * sizeof(Choice)),
-	                 .envy_limits = WORK_ALLOC(double, people),
 	                 .standings = WORK_ALLOC(Standing, outcomes),
 	                 .positions = WORK_ALLOC(Position *, outcomes + 1),
 	                 .takers = WORK_ALLOC(int, outcomes),
@@ -190,12 +190,14 @@ assign_outcomes(const AssignProblem *problem)
 	for (int i = 0; i < people; i++)
 	{
 		Choice *choices = search.choices + i * outcomes;
+		const double *utility = problem->claimants[i].utility;
+		double slack = utility_slack(utility, problem->outcomes);
 
 		work_check_interrupts();
 		for (int k = 0; k < problem->outcomes; k++)
-			choices[k] = (Choice){costs[i * outcomes + k], problem->claimants[i].utility[k], k};
+			choices[k] = (Choice){costs[i * outcomes + k], utility[k],
+			                      assign_envy_limit(problem, slack, utility[k]), k};
 		qsort(choices, outcomes, sizeof(Choice), compare_choices);
-		search.envy_limits[i] = assign_envy_limit(problem, &problem->claimants[i]);
 		search.positions[0][i] = (Position){choices, -INFINITY};
 	}
 	explore(&search, 0, 1);

@@ -8,6 +8,7 @@
 
 #include "assign/assign.h"
 #include "base/work.h"
+#include "envy/envy.h"
 
 typedef struct Menu
 {
@@ -25,7 +26,7 @@ static int
 consult(Menu *menu, const Claimant *claimant)
 {
 	int outcomes = menu->problem->outcomes;
-	double limit = assign_envy_limit(menu->problem, claimant);
+	double slack = utility_slack(claimant->utility, outcomes);
 	int favourite = -1;
 
 	work_check_interrupts();
@@ -41,7 +42,8 @@ consult(Menu *menu, const Claimant *claimant)
 			favourite = i;
 	}
 	for (int i = 0; i < menu->problem->seats; i++)
-		menu->is_refused[i] |= menu->utilities[favourite] - menu->utilities[i] > limit;
+		menu->is_refused[i] |= menu->utilities[favourite] - menu->utilities[i] >
+		                       assign_envy_limit(menu->problem, slack, menu->utilities[i]);
 	return favourite;
 }
 

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "miscadmin.h"
-
 #include "base/work.h"
 #include "envy/between_groups.h"
 #include "envy/person.h"
@@ -63,7 +61,7 @@ find_holdings(Audit *audit)
 		{
 			int group = groups[person];
 
-			CHECK_FOR_INTERRUPTS();
+			work_check_interrupts();
 			if (place[group] <= audit->first_holding[i])
 			{
 				audit->holdings[count].group = group;
@@ -87,7 +85,7 @@ sum_lotteries(Audit *audit)
 		const LotteryEntry *entry = lottery_table_entry(table, i);
 		double total = lottery_total(entry, audit->outcomes);
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		for (int64 h = audit->first_holding[i]; h < audit->first_holding[i + 1]; h++)
 		{
 			double *sum = audit->lottery_sums + audit->holdings[h].group * audit->outcomes;
@@ -127,7 +125,7 @@ sort_by_group(Audit *audit, const Walk *walk, double *sorted, int64 *ends)
 		ends[group + 1] += ends[group];
 	for (int64 i = 0; i < walk->people; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		add_person(audit, groups[i], walk->persons + i * size);
 		memcpy(sorted + ends[groups[i]]++ * size, walk->persons + i * size, size * sizeof(double));
 	}
@@ -187,12 +185,12 @@ net_envy_sum(const Audit *audit, const EnvyGroup *envier, const EnvyGroup *envie
 {
 	const double *persons = audit->person_sums + envier->number * person_size(audit->outcomes);
 	const double *lotteries = audit->lottery_sums + envied->number * audit->outcomes;
-	double scale = person_magnitude(persons, audit->outcomes) * (double) envied->people;
+	double slack = person_slack(persons, audit->outcomes) * (double) envied->people;
 	double sum = 0;
 
 	for (int y = 0; y < audit->outcomes; y++)
 		sum += persons[y] * lotteries[y];
-	return fabs(sum) > envy_noise(scale, audit->outcomes) ? sum : 0;
+	return fabs(sum) > slack ? sum : 0;
 }
 
 /* Signed envy lies within the span of a person's utilities, to either side of 0. */
@@ -248,7 +246,7 @@ envy_between_groups(Population *population, double tolerance, double confidence,
 	walk_groups(&audit, tolerance);
 	for (size_t i = 0; i < cells; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		table[i] = summarise(&audit, list_nth(sorted, (int) (i / count)),
 		                     list_nth(sorted, (int) (i % count)), confidence);
 	}

@@ -16,9 +16,9 @@ typedef struct Bins
 
 /* Where an envy of 0 falls, in bins. With the slack, a tie with an edge falls as in the rate. */
 static inline double
-bins_origin(const Bins *bins, double magnitude)
+bins_origin(const Bins *bins, double slack)
 {
-	return -(bins->low + envy_threshold(0, magnitude)) * bins->per_unit - ENVY_SLACK;
+	return -(bins->low + slack) * bins->per_unit - ENVY_SLACK;
 }
 
 /* Counts are kept in cells. With few bins one stands for two pairs, which halves the increments. */

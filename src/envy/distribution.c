@@ -64,8 +64,8 @@ remove_non_pairs(EnvyBin *histogram, const Walk *walk)
 
 	for (int64 i = 0; i < walk->people; i++)
 	{
-		double magnitude = person_magnitude(walk->persons + i * person_size(outcomes), outcomes);
-		double place = bins_origin(&walk->bins, magnitude);
+		double slack = person_slack(walk->persons + i * person_size(outcomes), outcomes);
+		double place = bins_origin(&walk->bins, slack);
 
 		histogram[(int) Min(Max(place, 0), walk->bins.count - 1)].pairs--;
 	}

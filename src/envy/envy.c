@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/magnitude.h"
 #include "base/work.h"
 #include "envy/lottery_table.h"
 #include "envy/person.h"
@@ -20,12 +19,13 @@ envy_totals(const double *utility, const double *lotteries, int64_t people, int 
 	{
 		const double *wishes = utility + i * outcomes;
 		const double *lottery = lotteries + i * outcomes;
+		double *person = persons + i * person_size(outcomes);
 		double total;
 
 		work_check_interrupts();
-		person_fill(persons + i * person_size(outcomes), wishes,
-		            lottery_utility(wishes, lottery, outcomes, &total),
-		            largest_magnitude(wishes, outcomes), outcomes);
+		person_fill(person, wishes, lottery_expectation(wishes, lottery, outcomes, &total),
+		            outcomes);
+		table->has_lopsided_person |= person_is_lopsided(person, outcomes);
 		table = lottery_table_with_room(table);
 		lottery_table_add(table, lottery, 1);
 	}

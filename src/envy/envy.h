@@ -8,21 +8,38 @@
 
 #include "stats/intervals.h"
 
-/* Keeps 0.4 - 0.3 from exceeding a tolerance of 0.1. */
+/*
+ * A person's slack is the envy that counts as a tie, so that 0.4 - 0.3 does not exceed 0.1. As a
+ * rule it is ENVY_SLACK times their largest absolute utility. But a huge utility, such as -1e10 for
+ * a barred outcome, must not hide the differences among the others. So the slack is at most
+ * SLACK_PER_STEP times their finest step: the least distance of a utility from 0 or from their
+ * best, other than none. The rounding of their own expected utility comes on top.
+ */
 #define ENVY_SLACK 1e-9
+#define SLACK_PER_STEP 1e-4
 
-/* A pair is envious above this. `magnitude` is the envier's largest absolute utility. */
+/* The slack that does not depend on what the person gets. */
+extern double utility_slack(const double *utility, int outcomes);
+
+/* The most that rounding can do to an expected utility, whose terms have this size in all. */
 static inline double
-envy_threshold(double tolerance, double magnitude)
+envy_rounding(double size, int outcomes)
 {
-	return tolerance + ENVY_SLACK * magnitude;
+	return 4 * (outcomes + 100) * DBL_EPSILON * size;
 }
 
-/* Envy up to this is only the rounding of a dot product, and alone makes no mean or max. */
+/* `own_size` is the expected absolute utility of the person's own allocation. */
 static inline double
-envy_noise(double magnitude, int outcomes)
+envy_slack(const double *utility, int outcomes, double own_size)
 {
-	return 4 * outcomes * DBL_EPSILON * magnitude;
+	return utility_slack(utility, outcomes) + envy_rounding(own_size, outcomes);
+}
+
+/* A pair is envious above this. */
+static inline double
+envy_threshold(double tolerance, double slack)
+{
+	return tolerance + envy_rounding(tolerance, 0) + slack;
 }
 
 /* Past four billion people the pairs outgrow 64 bits. */

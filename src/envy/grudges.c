@@ -83,7 +83,7 @@ prune(Search *search)
 	{
 		Grudge *grudge = &search->grudges[kept];
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (!may_make_top(search, grudge->envy, grudge->envier))
 			break;
 		grudge->envier = keep_id(search, grudge->envier);
@@ -117,11 +117,11 @@ list_waiting(Search *search)
 	walk_run(walk);
 	for (int i = 0; i < walk->people; i++)
 		floors[i] = envy_threshold(
-		    walk->tolerance, person_magnitude(walk->persons + i * person_size(outcomes), outcomes));
+		    walk->tolerance, person_slack(walk->persons + i * person_size(outcomes), outcomes));
 	for (int lottery = 0; lottery < walk->lotteries.count && walk->lotteries.holders[lottery] > 0;
 	     lottery++)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		for (int i = 0; i < walk->people; i++)
 		{
 			double envy = walk->list[(size_t) lottery * WALK_BLOCK + i];

@@ -10,7 +10,7 @@
 typedef struct Block
 {
 	double threshold[WALK_BLOCK];
-	double noise[WALK_BLOCK];  /* see envy_noise() */
+	double slack[WALK_BLOCK];  /* envy up to it alone makes no mean or max */
 	double origin[WALK_BLOCK]; /* see bins_origin() */
 
 	/* PersonEnvy's fields; `other` is its union. */

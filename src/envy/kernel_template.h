@@ -79,7 +79,7 @@ tally_lottery(LotteryEnvy *tally, const Vec *envy, const Block *block, int lane,
 	EACH_VECTOR (v)
 	{
 		enviers += COUNT_ABOVE(envy[v], COLUMN(block->threshold, v));
-		sum = ABOVE_SELECT(envy[v], COLUMN(block->noise, v), sum + envy[v], sum);
+		sum = ABOVE_SELECT(envy[v], COLUMN(block->slack, v), sum + envy[v], sum);
 	}
 	tally->enviers += enviers;
 	if (summed)

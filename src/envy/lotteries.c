@@ -60,7 +60,8 @@ lotteries_pack(const LotteryTable *table, const int *order)
 	int dense_terms = table->outcomes - 1;
 	int support = widest_support(table);
 	/* With one term, envy is a plain difference of utilities, and has no rounding of its own. */
-	bool sparse = support == 1 || support * SPARSE_TERM_COST < dense_terms;
+	bool sparse =
+	    support == 1 || table->has_lopsided_person || support * SPARSE_TERM_COST < dense_terms;
 	Lotteries lotteries = {.outcomes = table->outcomes,
 	                       .count = (table->count + LOTTERY_TILE - 1) / LOTTERY_TILE * LOTTERY_TILE,
 	                       .terms = sparse ? support : dense_terms};
@@ -92,10 +93,10 @@ lotteries_free(Lotteries *lotteries)
 }
 
 int
-lotteries_fitting(const Lotteries *lotteries, size_t bytes)
+lotteries_fitting(const Lotteries *lotteries, size_t bytes, size_t extra)
 {
 	size_t term_size = sizeof(double) + (lotteries->term_outcomes ? sizeof(int32_t) : 0);
-	size_t tile_size = LOTTERY_TILE * (sizeof(double) + lotteries->terms * term_size);
+	size_t tile_size = LOTTERY_TILE * (sizeof(double) + extra + lotteries->terms * term_size);
 
 	return (int) (bytes / tile_size + 1) * LOTTERY_TILE;
 }

@@ -17,8 +17,8 @@ typedef struct Lotteries
 	double *probabilities;
 
 	/*
-	 * The outcome of each probability, where most are 0. Otherwise NULL: the probabilities are
-	 * those of all outcomes but the last, which follows from them.
+	 * The outcome of each probability, where most are 0 or someone is lopsided. Otherwise NULL: the
+	 * probabilities are those of all outcomes but the last, which follows from them.
 	 */
 	int32_t *term_outcomes;
 } Lotteries;
@@ -27,8 +27,8 @@ typedef struct Lotteries
 extern Lotteries lotteries_pack(const LotteryTable *table, const int *order);
 extern void lotteries_free(Lotteries *lotteries);
 
-/* How many lotteries fit into `bytes`: one tile or more. */
-extern int lotteries_fitting(const Lotteries *lotteries, size_t bytes);
+/* How many lotteries fit into `bytes`, with `extra` bytes for each: one tile or more. */
+extern int lotteries_fitting(const Lotteries *lotteries, size_t bytes, size_t extra);
 
 /* A view of at most `count` lotteries from `first` on. */
 extern Lotteries lotteries_slice(const Lotteries *lotteries, int first, int count);

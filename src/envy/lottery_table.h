@@ -14,7 +14,8 @@ typedef struct LotteryTable
 {
 	int32_t outcomes;
 	int32_t count;
-	int64_t capacity; /* a power of two */
+	int64_t capacity;            /* a power of two */
+	int64_t has_lopsided_person; /* among the holders: see person_is_lopsided() */
 } LotteryTable;
 
 typedef struct LotteryEntry

@@ -37,11 +37,17 @@ lottery_table_size(int outcomes, int64_t capacity)
 	       capacity * (SLOTS_PER_ENTRY * sizeof(uint32_t) + entry_size(outcomes));
 }
 
+static void
+free_slots(LotteryTable *table)
+{
+	memset(slots_of(table), 0, SLOTS_PER_ENTRY * table->capacity * sizeof(uint32_t));
+}
+
 void
 lottery_table_init(LotteryTable *table, int outcomes, int64_t capacity)
 {
 	*table = (LotteryTable){.outcomes = outcomes, .capacity = capacity};
-	memset(slots_of(table), 0, SLOTS_PER_ENTRY * capacity * sizeof(uint32_t));
+	free_slots(table);
 }
 
 /* A sum of independent terms, so that it vectorises. */
@@ -90,13 +96,11 @@ void
 lottery_table_grow(LotteryTable *table)
 {
 	const LotteryEntry *entries = lottery_table_entry(table, 0);
-	int count = table->count;
 
 	table->capacity *= 2;
-	memmove(lottery_table_entry(table, 0), entries, count * entry_size(table->outcomes));
-	lottery_table_init(table, table->outcomes, table->capacity);
-	table->count = count;
-	for (int i = 0; i < count; i++)
+	memmove(lottery_table_entry(table, 0), entries, table->count * entry_size(table->outcomes));
+	free_slots(table);
+	for (int i = 0; i < table->count; i++)
 	{
 		work_check_interrupts();
 		*find_slot(table, lottery_table_entry(table, i)->probabilities) = i + 1;

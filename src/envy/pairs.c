@@ -4,7 +4,6 @@
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
-#include "miscadmin.h"
 
 #include "base/work.h"
 #include "envy/grudges.h"
@@ -78,7 +77,7 @@ sort_pairs(Tuplesortstate *sort, TupleDesc columns, Population *population, cons
 	for (const PersonTag *tag; (tag = population_next_tag(population));)
 		for (int64 link = first[tag->lottery]; link > 0; link = next[link - 1])
 		{
-			CHECK_FOR_INTERRUPTS();
+			work_check_interrupts();
 			ExecClearTuple(pair);
 			pair->tts_values[PAIR_RELIEF] = Float8GetDatum(-grudges[link - 1].envy);
 			pair->tts_values[PAIR_ENVIER] = grudges[link - 1].envier;

@@ -1,14 +1,14 @@
 /*
  * A person is a row of numbers: for each outcome, its utility less that of their own allocation,
- * and then their largest absolute utility. Their envy of a lottery is one dot product.
+ * and then their envy_slack(). Their envy of a lottery is one dot product.
  */
 #ifndef ENVYFREE_ENVY_PERSON_H
 #define ENVYFREE_ENVY_PERSON_H
 
+#include <math.h>
 #include <stddef.h>
-#include <stdint.h>
 
-#include "stats/intervals.h"
+#include "envy/envy.h"
 
 static inline size_t
 person_size(int outcomes)
@@ -17,7 +17,7 @@ person_size(int outcomes)
 }
 
 static inline double
-person_magnitude(const double *person, int outcomes)
+person_slack(const double *person, int outcomes)
 {
 	return person[outcomes];
 }
@@ -36,24 +36,40 @@ person_reach(const double *person, int outcomes)
 	return reach;
 }
 
-/* `own` is the utility of their allocation. */
-extern void person_fill(double *person, const double *utility, double own, double magnitude,
-                        int outcomes);
-
-/* The expected utility of a lottery, once it is rescaled to sum to 1; `total` gets its sum. */
-static inline double
-lottery_utility(const double *utility, const double *lottery, int outcomes, double *total)
+/*
+ * Whether the rounding of their last outcome's utility could pass their slack. The kernel then must
+ * not take the other utilities relative to that one.
+ */
+static inline bool
+person_is_lopsided(const double *person, int outcomes)
 {
-	double expected = 0;
+	return 4 * outcomes * DBL_EPSILON * fabs(person[outcomes - 1]) > person_slack(person, outcomes);
+}
+
+/* What a person expects of their own allocation. */
+typedef struct Expectation
+{
+	double utility;
+	double size; /* the expected absolute utility */
+} Expectation;
+
+extern void person_fill(double *person, const double *utility, Expectation own, int outcomes);
+
+/* For a lottery that is rescaled to sum to 1; `total` gets its sum. */
+static inline Expectation
+lottery_expectation(const double *utility, const double *lottery, int outcomes, double *total)
+{
+	Expectation expected = {0, 0};
 	double sum = 0;
 
 	for (int y = 0; y < outcomes; y++)
 	{
-		expected += utility[y] * lottery[y];
+		expected.utility += utility[y] * lottery[y];
+		expected.size += fabs(utility[y]) * lottery[y];
 		sum += lottery[y];
 	}
 	*total = sum;
-	return expected / sum;
+	return (Expectation){expected.utility / sum, expected.size / sum};
 }
 
 /* For single outcomes: the envy felt so far towards whoever gets each outcome. */
@@ -64,7 +80,8 @@ typedef struct OutcomeEnvy
 	double *max;
 } OutcomeEnvy;
 
+/* `magnitude` is the largest absolute utility. */
 extern void outcome_envy_add(const OutcomeEnvy *envy, const double *utility, int outcomes,
-                             double own, double threshold);
+                             double own, double magnitude, double tolerance);
 
 #endif

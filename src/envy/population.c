@@ -100,6 +100,7 @@ read_person(TupleTableSlot *row, void *context)
 	Datum allocation = row->tts_values[COLUMN_ALLOCATION];
 	PersonTag tag = {.id = row->tts_values[COLUMN_ID]};
 	Vector utility;
+	Expectation own;
 
 	if (population->ids)
 		ids_add(population->ids, tag.id, row->tts_isnull[COLUMN_ID]);
@@ -115,7 +116,7 @@ read_person(TupleTableSlot *row, void *context)
 	{
 		Vector lottery;
 
-		tag.own_utility = read_lottery(&lottery, allocation, &utility);
+		own = read_lottery(&lottery, allocation, &utility);
 		tag.lottery = add_lottery(population, lottery.values);
 	}
 	else
@@ -125,12 +126,17 @@ read_person(TupleTableSlot *row, void *context)
 		                                             : DatumGetInt64(allocation),
 		                 utility.length);
 
-		tag.own_utility = utility.values[outcome];
+		own = (Expectation){utility.values[outcome], fabs(utility.values[outcome])};
 		tag.lottery = add_outcome(reader, outcome);
 	}
 	check_comparisons(++population->people, population->table->count);
-	person_fill(spool_append(&population->persons, person_size(utility.length) * sizeof(double)),
-	            utility.values, tag.own_utility, utility.magnitude, utility.length);
+
+	double *person =
+	    spool_append(&population->persons, person_size(utility.length) * sizeof(double));
+
+	person_fill(person, utility.values, own, utility.length);
+	population->table->has_lopsided_person |= person_is_lopsided(person, utility.length);
+	tag.own_utility = own.utility;
 	if (population->groups)
 		tag.group = group_index_add(population->groups, row->tts_values + COLUMN_GROUPS,
 		                            row->tts_isnull + COLUMN_GROUPS);

@@ -4,7 +4,6 @@
 
 #include "utils/float.h"
 
-#include "envy/person.h"
 #include "envy/row.h"
 #include "pg/settings.h"
 
@@ -42,7 +41,7 @@ read_outcome(int64 outcome, int outcomes)
 	return (int) outcome - 1;
 }
 
-double
+Expectation
 read_lottery(Vector *lottery, Datum array, const Vector *utility)
 {
 	double total;
@@ -51,7 +50,8 @@ read_lottery(Vector *lottery, Datum array, const Vector *utility)
 	vector_check_length(lottery, "allocation", utility->length, "utility has");
 	vector_check_not_negative(lottery, "allocation");
 
-	double own = lottery_utility(utility->values, lottery->values, utility->length, &total);
+	Expectation own =
+	    lottery_expectation(utility->values, lottery->values, utility->length, &total);
 
 	if (unlikely(fabs(total - 1) > LOTTERY_SUM_LEEWAY))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

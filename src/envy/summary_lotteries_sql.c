@@ -2,8 +2,6 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-
 #include "envy/person.h"
 #include "envy/row.h"
 #include "envy/summary.h"
@@ -60,7 +58,7 @@ is_valid(const void *bytes, size_t size)
 	                              head->people);
 }
 
-static const StateKind lottery_summary = {STATE_TAG('E', 'L', 'S', 1), sizeof(LotterySummary),
+static const StateKind lottery_summary = {STATE_TAG('E', 'L', 'S', 2), sizeof(LotterySummary),
                                           is_valid};
 STATE_REGISTER(lottery_summary)
 
@@ -105,14 +103,16 @@ envy_lotteries_step(PG_FUNCTION_ARGS)
 		return state_result(fcinfo, state);
 	read_utility(&utility, PG_GETARG_DATUM(1), (int) state->head.outcomes);
 
-	double own = read_lottery(&lottery, PG_GETARG_DATUM(2), &utility);
+	Expectation own = read_lottery(&lottery, PG_GETARG_DATUM(2), &utility);
 	int64 people = state->head.people;
 
 	if (people == 0)
 		state = with_empty_table(state, utility.length);
 	state = with_room(state, people, people + 1);
 	lottery_table_add(&state->table, lottery.values, 1);
-	person_fill(person_at(state, people), utility.values, own, utility.magnitude, utility.length);
+	person_fill(person_at(state, people), utility.values, own, utility.length);
+	state->table.has_lopsided_person |=
+	    person_is_lopsided(person_at(state, people), utility.length);
 	check_comparisons(++state->head.people, state->table.count);
 	return state_result(fcinfo, state);
 }
@@ -133,10 +133,11 @@ merge(void *into, const void *from)
 	{
 		const LotteryEntry *entry = lottery_table_entry(&other->table, i);
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		state = with_room(state, stored, state->head.people);
 		lottery_table_add(&state->table, entry->probabilities, entry->holders);
 	}
+	state->table.has_lopsided_person |= other->table.has_lopsided_person;
 	memcpy(person_at(state, stored), person_at(other, 0),
 	       people_bytes(other->table.outcomes, other->head.people));
 	check_comparisons(state->head.people, state->table.count);

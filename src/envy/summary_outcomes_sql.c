@@ -90,7 +90,7 @@ envy_outcomes_step(PG_FUNCTION_ARGS)
 	head->people++;
 	arrays.holders[outcome]++;
 	outcome_envy_add(&arrays.envy, utility.values, utility.length, utility.values[outcome],
-	                 envy_threshold(head->tolerance, utility.magnitude));
+	                 utility.magnitude, head->tolerance);
 	PG_RETURN_POINTER(head);
 }
 

@@ -63,15 +63,15 @@ fill_block(Block *block, const Walk *walk)
 	for (int i = 0; i < walk->people; i++)
 	{
 		const double *person = walk->persons + i * person_size(outcomes);
-		double magnitude = person_magnitude(person, outcomes);
+		double slack = person_slack(person, outcomes);
 		double base = dense ? person[last] : 0;
 
 		for (int y = 0; y < last; y++)
 			block->gains[y][i] = person[y] - base;
 		block->gains[last][i] = person[last];
-		block->threshold[i] = envy_threshold(walk->tolerance, magnitude);
-		block->noise[i] = envy_noise(magnitude, outcomes);
-		block->origin[i] = bins_origin(&walk->bins, magnitude);
+		block->threshold[i] = envy_threshold(walk->tolerance, slack);
+		block->slack[i] = slack;
+		block->origin[i] = bins_origin(&walk->bins, slack);
 	}
 }
 
@@ -113,10 +113,10 @@ walk_block(Block *block, const Walk *walk)
 		PersonEnvy *envy = &walk->by_person[i];
 
 		envy->envies = block->envies[i];
-		envy->max = block->max[i] > block->noise[i] ? block->max[i] : 0;
+		envy->max = block->max[i] > block->slack[i] ? block->max[i] : 0;
 		envy->sum = envy->max > 0 ? block->sum[i] : 0;
 		envy->min = block->other[i];
-		if (walk->kind == WALK_EXTREMES && envy->min >= -block->noise[i])
+		if (walk->kind == WALK_EXTREMES && envy->min >= -block->slack[i])
 			envy->min = 0;
 	}
 }
@@ -126,7 +126,7 @@ walk_serial(const Walk *walk)
 {
 	char *memory = work_alloc(block_size(walk->lotteries.outcomes) + CACHE_LINE, 1);
 	Block *block = (Block *) (memory + -(uintptr_t) memory % CACHE_LINE);
-	int cached = lotteries_fitting(&walk->lotteries, CACHED_LOTTERY_BYTES);
+	int cached = lotteries_fitting(&walk->lotteries, CACHED_LOTTERY_BYTES, 0);
 
 	for (int64_t first = 0; first < walk->people; first += PEOPLE_PER_ROUND)
 	{

@@ -19,6 +19,10 @@
 /* Of people, and again of lotteries: containers often allow only 64 MB of shared memory. */
 #define SHARED_BYTES (12 * 1024 * 1024)
 
+/* For the workers' histograms and message queues. */
+#define WORKERS_BYTES (4 * 1024 * 1024)
+#define QUEUE_BYTES (32 * 1024)
+
 /* The key of each piece in shared memory. */
 typedef enum Piece
 {
@@ -39,7 +43,11 @@ typedef struct SharedPlan
 	pg_atomic_uint64 next_person;
 } SharedPlan;
 
-PGDLLEXPORT void envyfree_walk_worker(dsm_segment *segment, shm_toc *pieces);
+/*
+ * After an install, a session with the old library starts workers with the new one. The number
+ * changes with the layout or meaning of a Walk, so that they fail and do not misread it.
+ */
+PGDLLEXPORT void envyfree_walk_worker_2(dsm_segment *segment, shm_toc *pieces);
 
 static double
 work_per_person(const Walk *walk)
@@ -63,7 +71,7 @@ walk_claimed_people(const Walk *walk, SharedPlan *plan)
 }
 
 void
-envyfree_walk_worker(dsm_segment *segment, shm_toc *pieces)
+envyfree_walk_worker_2(dsm_segment *segment, shm_toc *pieces)
 {
 	SharedPlan *plan = shm_toc_lookup(pieces, PIECE_PLAN, false);
 	Walk walk = plan->walk;
@@ -146,8 +154,12 @@ useful_workers(const Walk *walk)
 {
 	if (walk->kind == WALK_LIST || IsParallelWorker() || !IsUnderPostmaster || !ActiveSnapshotSet())
 		return 0;
-	return (int) Min((double) walk->people * work_per_person(walk) / WORK_PER_PROCESS,
-	                 max_parallel_workers_per_gather);
+
+	size_t cell_bytes = walk->cells ? bins_cell_count(&walk->bins) * sizeof(int64_t) : 0;
+	int most =
+	    Min(max_parallel_workers_per_gather, (int) (WORKERS_BYTES / (QUEUE_BYTES + cell_bytes)));
+
+	return (int) Min((double) walk->people * work_per_person(walk) / WORK_PER_PROCESS, most);
 }
 
 static void
@@ -163,7 +175,7 @@ walk_with_workers(const Walk *walk)
 	EnterParallelMode();
 
 	ParallelContext *context =
-	    CreateParallelContext("$libdir/envyfree", "envyfree_walk_worker", workers);
+	    CreateParallelContext("$libdir/envyfree", "envyfree_walk_worker_2", workers);
 	void *shared[PIECE_COUNT];
 	Walk own = *walk;
 
@@ -181,7 +193,9 @@ walk_with_workers(const Walk *walk)
 void
 walk_run(const Walk *walk)
 {
-	if (useful_workers(walk) == 0)
+	int workers = useful_workers(walk);
+
+	if (workers == 0)
 	{
 		walk_serial(walk);
 		return;
@@ -190,7 +204,8 @@ walk_run(const Walk *walk)
 	size_t bytes = (size_t) Min(SHARED_BYTES, max_memory_bytes() / 8);
 	size_t row = person_size(walk->lotteries.outcomes) * sizeof(double) + sizeof(PersonEnvy);
 	int64 people = (int64) (bytes / row / WALK_BLOCK + 1) * WALK_BLOCK;
-	int lotteries = lotteries_fitting(&walk->lotteries, bytes);
+	int lotteries = lotteries_fitting(&walk->lotteries, bytes,
+	                                  walk->by_lottery ? workers * sizeof(LotteryEnvy) : 0);
 
 	for (int64 person = 0; person < walk->people; person += people)
 	{
