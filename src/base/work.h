@@ -20,6 +20,7 @@ extern void *work_zero(void *memory, size_t bytes);
 extern void *work_resize(void *memory, size_t count, size_t size);
 extern void work_free(void *memory);
 
+/* Stops at a cancel, and once the job has outgrown envyfree.max_memory. */
 extern void work_check_interrupts(void);
 
 /* Also checks for interrupts. It reads the clock, so call it between blocks of work. */

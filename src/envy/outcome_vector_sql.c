@@ -15,6 +15,7 @@
 #include "pg/packed.h"
 #include "pg/settings.h"
 #include "pg/state.h"
+#include "pg/text.h"
 #include "pg/vector.h"
 
 /* After the values come the names, each ending in a zero. */

@@ -1,21 +1,44 @@
 #include "groups/auc.h"
 
+#include <float.h>
 #include <math.h>
+
+static double
+squared_weights(const Tally *tally)
+{
+	return tally->weight * tally->typical_weight;
+}
+
+/* The variance has weights to the fourth power, which would soon be out of range. */
+static double
+scale_for(const Tally *right, const Tally *wrong)
+{
+	return ldexp(1, -ilogb(fmax(right->weight + wrong->weight, DBL_MIN)));
+}
+
+Auc
+auc_begin(const Confusion *confusion)
+{
+	const Tally *of = confusion->of;
+
+	return (Auc){.sides = {{scale_for(&of[TRUE_NEGATIVE], &of[FALSE_POSITIVE])},
+	                       {scale_for(&of[TRUE_POSITIVE], &of[FALSE_NEGATIVE])}}};
+}
 
 /* West's update, which does not cancel as a sum of squares would. */
 static void
 place_ties(AucSide *side, double place)
 {
-	double squares = side->tied.squares;
+	double squares = squared_weights(&side->tied);
 
 	if (squares > 0)
 	{
 		double deviation = place - side->mean_place;
 
-		side->mean_place += deviation * (squares / (side->passed.squares + squares));
+		side->mean_place += deviation * (squares / (squared_weights(&side->passed) + squares));
 		side->squared_deviations += squares * deviation * (place - side->mean_place);
-		side->places += side->tied.weight * place;
 	}
+	side->places += side->tied.weight * place;
 	tally_add(&side->passed, &side->tied);
 	side->tied = (Tally){0};
 }
@@ -34,10 +57,13 @@ auc_finish(Auc *auc)
 void
 auc_add(Auc *auc, double score, bool positive, const Tally *rows)
 {
+	AucSide *side = &auc->sides[positive];
+
 	if (score != auc->score)
 		auc_finish(auc);
 	auc->score = score;
-	tally_add(&auc->sides[positive].tied, rows);
+	tally_add(&side->tied,
+	          &(Tally){rows->rows, rows->weight * side->scale, rows->typical_weight * side->scale});
 }
 
 Rate
@@ -63,7 +89,7 @@ auc_variance(const Auc *auc)
 			return NAN;
 
 		double offset = side->mean_place - side->places / side->passed.weight;
-		double spread = side->squared_deviations + side->passed.squares * offset * offset;
+		double spread = side->squared_deviations + squared_weights(&side->passed) * offset * offset;
 
 		variance += spread / pairs / pairs * trials / (trials - 1);
 	}

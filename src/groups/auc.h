@@ -7,6 +7,7 @@
 /* The rows of one label. A row's place is the other label's weight below it, ties as half. */
 typedef struct AucSide
 {
+	double scale; /* a power of two that brings the side's total weight near 1 */
 	Tally passed;
 	Tally tied;
 	double places;             /* the sum of weight * place */
@@ -14,12 +15,14 @@ typedef struct AucSide
 	double squared_deviations; /* from that mean, weighted likewise */
 } AucSide;
 
-/* Start from {0}. */
 typedef struct Auc
 {
 	double score;
 	AucSide sides[2]; /* negative, positive */
 } Auc;
+
+/* `confusion` has all the rows that will be added. */
+extern Auc auc_begin(const Confusion *confusion);
 
 /* Scores must not fall from one call to the next. */
 extern void auc_add(Auc *auc, double score, bool positive, const Tally *rows);

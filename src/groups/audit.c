@@ -1,6 +1,5 @@
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "utils/lsyscache.h"
 
 #include "base/work.h"
@@ -21,7 +20,9 @@ typedef struct Division
 	List *within;
 	List *attributes;
 	int first_attribute; /* its position in a combination */
-	Group **group_of;    /* for each combination */
+	Group *groups;       /* of all the strata */
+	int group_count;
+	Group **group_of; /* for each combination */
 	int *stratum_of;
 } Division;
 
@@ -91,7 +92,7 @@ compare_groups(const void *left, const void *right, void *context)
 	int b = *(const int *) right;
 	int order = compare_strata(division, a, b);
 
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	return order ? order
 	             : compare_columns(division, a, b, division->attributes, division->first_attribute);
 }
@@ -137,6 +138,8 @@ divide(const GroupAudit *audit, Division *division)
 	Panel *panel = NULL;
 	int filled = 0;
 
+	division->groups = groups;
+	division->group_count = group_count;
 	division->group_of = WORK_ALLOC(Group *, count);
 	division->stratum_of = WORK_ALLOC(int, count);
 	for (int i = 0; i < count; i++)
@@ -177,7 +180,7 @@ find_cutoffs(const GroupRequest *request, const Cells *cells, const int *stratum
 		return cutoffs;
 	for (size_t i = 0; i < cells->count; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		totals[stratum_of[cells->cells[i].combination]] += cells->cells[i].tally.weight;
 	}
 
@@ -187,7 +190,7 @@ find_cutoffs(const GroupRequest *request, const Cells *cells, const int *stratum
 		const Cell *cell = &cells->cells[i];
 		int stratum = stratum_of[cell->combination];
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (isnan(cutoffs[stratum]) && cell->score > previous[stratum] && passed[stratum] > 0 &&
 		    passed[stratum] >= totals[stratum] * (0.5 - MEDIAN_SLACK))
 			cutoffs[stratum] = cell->score;
@@ -233,40 +236,60 @@ count_cells(const GroupRequest *request, const Cells *cells, const Classes *clas
 		Group *group = division->group_of[cell->combination];
 		int predicted;
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (request_keeps_scores(request))
 			predicted =
 			    cell->score >= cutoffs[division->stratum_of[cell->combination]] ? 0 : NO_CLASS;
 		else
 			predicted = classes->of_prediction[cell->prediction];
 		if (cell->label == NO_LABEL)
-		{
 			count_unlabelled(group, predicted, &cell->tally);
-			continue;
-		}
-
-		int labelled = classes->of_label[cell->label];
-
-		count_verdict(group, predicted, labelled, &cell->tally);
-		if (request_has_auc(request))
-			auc_add(&group->auc, cell->score, labelled != NO_CLASS, &cell->tally);
+		else
+			count_verdict(group, predicted, classes->of_label[cell->label], &cell->tally);
 	}
 }
 
 static void
-finish_panel(const GroupAudit *audit, Panel *panel)
+count_aucs(const Cells *cells, const Classes *classes, const Division *division)
 {
-	int class_count = list_length(audit->classes);
-
-	for (int i = 0; i < panel->group_count; i++)
+	for (int i = 0; i < division->group_count; i++)
+		division->groups[i].auc = auc_begin(division->groups[i].by_class);
+	for (const Cell *cell = cells->cells; cell < cells->cells + cells->count; cell++)
 	{
-		Group *group = &panel->groups[i];
+		work_check_interrupts();
+		if (cell->label != NO_LABEL)
+			auc_add(&division->group_of[cell->combination]->auc, cell->score,
+			        classes->of_label[cell->label] != NO_CLASS, &cell->tally);
+	}
+	for (int i = 0; i < division->group_count; i++)
+		auc_finish(&division->groups[i].auc);
+}
 
-		CHECK_FOR_INTERRUPTS();
-		auc_finish(&group->auc);
-		/* Among many classes a row is a true negative of nearly all, so those are not added up. */
-		for (int class_index = 0; class_count > 1 && class_index < class_count; class_index++)
-			confusion_complete(&group->by_class[class_index], &group->labelled, &group->unlabelled);
+/*
+ * Among many classes a row is a true negative of nearly all, so those are found by subtraction.
+ * That fails only for a class with nearly all of a group's weight, and at most four can have it.
+ */
+static void
+count_true_negatives(const Cells *cells, const Classes *classes, const Division *division)
+{
+	ListCell *item;
+
+	for (Group *group = division->groups; group < division->groups + division->group_count; group++)
+	{
+		work_check_interrupts();
+		for (int i = 0; i < list_length(classes->names); i++)
+			if (!confusion_complete(&group->by_class[i], &group->labelled, &group->unlabelled))
+				group->recounted = lappend_int(group->recounted, i);
+	}
+	for (const Cell *cell = cells->cells; cell < cells->cells + cells->count; cell++)
+	{
+		Group *group = division->group_of[cell->combination];
+
+		work_check_interrupts();
+		foreach (item, group->recounted)
+			if (cell->label != NO_LABEL && classes->of_label[cell->label] != lfirst_int(item) &&
+			    classes->of_prediction[cell->prediction] != lfirst_int(item))
+				tally_add(&group->by_class[lfirst_int(item)].of[TRUE_NEGATIVE], &cell->tally);
 	}
 }
 
@@ -279,7 +302,6 @@ group_audit(const Source *source, const GroupRequest *request)
 	                    cells.people, cells.skipped, cells.unlabelled};
 	int attributes = list_length(request->groups);
 	const double *cutoffs = NULL;
-	ListCell *cell;
 
 	/* Each attribute alone, and then their intersection. */
 	for (int i = 0; i < attributes + (attributes > 1); i++)
@@ -294,10 +316,12 @@ group_audit(const Source *source, const GroupRequest *request)
 		if (!cutoffs)
 			cutoffs = find_cutoffs(request, &cells, division.stratum_of, list_length(panels));
 		count_cells(request, &cells, &classes, &division, cutoffs);
+		if (request_has_auc(request))
+			count_aucs(&cells, &classes, &division);
+		if (list_length(classes.names) > 1)
+			count_true_negatives(&cells, &classes, &division);
 		audit.panels = list_concat(audit.panels, panels);
 	}
-	foreach (cell, audit.panels)
-		finish_panel(&audit, lfirst(cell));
 	work_free(cells.cells);
 	return audit;
 }

@@ -15,6 +15,7 @@ typedef struct Group
 	Tally labelled;
 	Tally unlabelled;
 	Confusion *by_class;
+	List *recounted; /* the classes whose true negatives are added up, not found by subtraction */
 	Auc auc;
 } Group;
 

@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include <float.h>
+
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "utils/float.h"
@@ -12,9 +14,6 @@
 #include "pg/group_keys.h"
 #include "pg/scan.h"
 #include "pg/settings.h"
-
-/* The variance of an AUC has a group's weight to the fourth power. */
-#define MAX_TOTAL_WEIGHT 1e60
 
 #define ST_SORT sort_by_score
 #define ST_ELEMENT_TYPE Cell
@@ -86,29 +85,34 @@ read_score(const Reader *reader, Datum datum)
 	return DatumGetFloat8(datum);
 }
 
-/* From the count of weights, their sum, the sum of their squares, and the lowest. */
+/* From the count of weights, their sum, the sum of their squares, the lowest and the highest. */
 static Tally
-read_weights(const Reader *reader, const Datum *values)
+read_weights(const Reader *reader, const Datum *values, const bool *nulls)
 {
 	if (DatumGetInt64(values[0]) == 0)
 		return (Tally){0};
 
-	Tally tally = {(double) DatumGetInt64(values[0]), DatumGetFloat8(values[1]),
-	               DatumGetFloat8(values[2])};
+	const char *name = reader->request->weight->name;
 	double lowest = DatumGetFloat8(values[3]);
+	double highest = DatumGetFloat8(values[4]);
 
-	if (lowest < 0 || !isfinite(tally.weight))
+	if (lowest < 0 || !isfinite(highest))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("weight must be a finite number, 0 or more, but column \"%s\" has %s",
-		               reader->request->weight->name,
-		               float8out_internal(lowest < 0 ? lowest : tally.weight)),
+		        errmsg("weight must be a finite number, 0 or more, but column \"%s\" has %s", name,
+		               float8out_internal(lowest < 0 ? lowest : highest)),
 		        errhint("A weight says how many people a row stands for."));
-	if (tally.weight > MAX_TOTAL_WEIGHT ||
-	    (tally.weight > 0 && tally.weight < 1 / MAX_TOTAL_WEIGHT))
+	if (highest > MAX_WEIGHT)
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-		        errmsg("weight column \"%s\" is out of range", reader->request->weight->name),
+		        errmsg("weight column \"%s\" has %s, but at most %g is supported", name,
+		               float8out_internal(highest), MAX_WEIGHT),
 		        errhint("Rescale the weights: only their proportions matter."));
-	return tally;
+
+	double weight = DatumGetFloat8(values[1]);
+	/* If the squares that were left out could matter, the highest weight errs on the safe side. */
+	bool has_squares = !nulls[2] && highest * DBL_EPSILON > MIN_SQUARED_WEIGHT;
+
+	return (Tally){(double) DatumGetInt64(values[0]), weight,
+	               has_squares ? DatumGetFloat8(values[2]) / weight : highest};
 }
 
 static void
@@ -135,12 +139,12 @@ read_cell(TupleTableSlot *row, void *context)
 	int label = prediction + 1;
 	int count = request->label ? label + 1 : label;
 	int64 rows = DatumGetInt64(values[count]);
-	Cell cell = {.label = NO_LABEL, .tally = {(double) rows, (double) rows, (double) rows}};
+	Cell cell = {.label = NO_LABEL, .tally = {(double) rows, (double) rows, 1}};
 
 	if (row->tts_isnull[prediction])
 		cell.tally.rows = 0;
 	else if (request->weight)
-		cell.tally = read_weights(reader, &values[count + 1]);
+		cell.tally = read_weights(reader, &values[count + 1], &row->tts_isnull[count + 1]);
 	reader->cells.skipped += rows - (int64) cell.tally.rows;
 	if (cell.tally.rows == 0)
 		return;

@@ -2,7 +2,6 @@
 
 #include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "base/work.h"
@@ -97,7 +96,7 @@ read_side(const SourceColumn *column, Oid type, List *texts)
 
 	for (int i = 0; i < count; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		side.values[i] = read_value(list_nth(texts, i));
 		side.is_binary &= side.values[i].truth != NO_TRUTH &&
 		                  (i == 0 || side.values[i].truth != side.values[0].truth);
@@ -161,7 +160,7 @@ claim(Side *side, const Reading *wanted, int class_index, bool exact_case)
 {
 	const Reading *found = NULL;
 
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	for (int i = 0; i < side->count; i++)
 	{
 		const Reading *value = &side->values[i];

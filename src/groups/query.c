@@ -8,8 +8,8 @@
 
 #include "groups/cells.h"
 #include "groups/query.h"
-#include "pg/estimate.h"
 #include "pg/group_keys.h"
+#include "pg/planner.h"
 #include "pg/settings.h"
 
 /* With fewer rows, grouping is quick whatever the scores are. */
@@ -108,12 +108,14 @@ is_worth_grouping(const Source *source, const GroupRequest *request)
 	if (!request_keeps_scores(request) || source->kept)
 		return true;
 
-	double rows = estimate_rows(psprintf("SELECT FROM %s", source->sql));
+	double rows = plan_select(psprintf("SELECT FROM %s", source->sql)).rows;
 
-	return rows < MIN_UNGROUPED_ROWS ||
-	       rows * sizeof(Cell) > MAX_UNGROUPED_SHARE * max_memory_bytes() ||
-	       estimate_rows(psprintf("SELECT FROM %s GROUP BY %s", source->sql,
-	                              request->prediction->sql)) < rows / 2;
+	if (rows < MIN_UNGROUPED_ROWS || rows * sizeof(Cell) > MAX_UNGROUPED_SHARE * max_memory_bytes())
+		return true;
+
+	char *scores = psprintf("SELECT FROM %s GROUP BY %s", source->sql, request->prediction->sql);
+
+	return plan_select(scores).rows < rows / 2;
 }
 
 /* The same columns as with GROUP BY, for cells of one row. */
@@ -125,12 +127,33 @@ ungrouped_query(Clauses *clauses, const GroupRequest *request)
 	{
 		const char *weight = column_as_float(request->weight);
 
-		appendStringInfo(
-		    &clauses->select,
-		    ", pg_catalog.num_nonnulls(%s)::pg_catalog.int8, %s, %s OPERATOR(pg_catalog.*) %s, %s",
-		    request->weight->sql, weight, weight, weight, weight);
+		appendStringInfo(&clauses->select,
+		                 ", pg_catalog.num_nonnulls(%s)::pg_catalog.int8, %s, NULL, %s, %s",
+		                 request->weight->sql, weight, weight, weight);
 	}
 	return psprintf("SELECT %s FROM %s", clauses->select.data, clauses->source->sql);
+}
+
+static void
+append_weight_sums(StringInfo select, const SourceColumn *column)
+{
+	const char *sql = column->sql;
+	const char *weight = column_as_float(column);
+	const char *square = psprintf("%s OPERATOR(pg_catalog.*) %s", weight, weight);
+
+	/* No other type can hold a weight that takes a sum out of range. */
+	if (column->type == FLOAT8OID || column->type == NUMERICOID)
+	{
+		square = psprintf(
+		    "CASE WHEN %s OPERATOR(pg_catalog.>=) '%g' AND %s OPERATOR(pg_catalog.<=) '%g' "
+		    "THEN %s END",
+		    sql, MIN_SQUARED_WEIGHT, sql, MAX_WEIGHT, square);
+		weight = psprintf("pg_catalog.float8smaller(%s, '%g')", weight, MAX_WEIGHT);
+	}
+	appendStringInfo(select,
+	                 ", pg_catalog.count(%s), pg_catalog.sum(%s), pg_catalog.sum(%s), "
+	                 "pg_catalog.min(%s)::pg_catalog.float8, pg_catalog.max(%s)::pg_catalog.float8",
+	                 sql, weight, square, sql, sql);
 }
 
 char *
@@ -155,15 +178,7 @@ group_query(const Source *source, const GroupRequest *request)
 
 	appendStringInfoString(select, "pg_catalog.count(*)");
 	if (request->weight)
-	{
-		const char *weight = column_as_float(request->weight);
-
-		appendStringInfo(select,
-		                 ", pg_catalog.count(%s), pg_catalog.sum(%s), "
-		                 "pg_catalog.sum(%s OPERATOR(pg_catalog.*) %s), "
-		                 "pg_catalog.min(%s)::pg_catalog.float8",
-		                 request->weight->sql, weight, weight, weight, request->weight->sql);
-	}
+		append_weight_sums(select, request->weight);
 	if (request_has_score(request) && !request_keeps_scores(request))
 		appendStringInfo(select, ", pg_catalog.max(%s)::pg_catalog.float8",
 		                 request->prediction->sql);

@@ -4,13 +4,20 @@
 
 #include "groups/request.h"
 
+/* SQL raises an error for a square that is out of range, so the sums stop short of weights past
+ * these.
+ */
+#define MAX_WEIGHT 1e140
+#define MIN_SQUARED_WEIGHT 1e-150
+
 /*
  * Its columns, in order:
  *   each of `within` and of `groups`, as text
  *   the prediction: a float8 score if scores are kept, else text
  *   the label as text, if there is one
  *   the number of rows
- *   with weights: how many are not NULL, their sum, the sum of their squares, and the lowest
+ *   with weights: how many are not NULL, their sum, the sum of their squares (NULL if it is left to
+ *     the reader), the lowest and the highest
  *   with a threshold, if scores are not kept: the highest score, which shows a NaN
  */
 extern char *group_query(const Source *source, const GroupRequest *request);

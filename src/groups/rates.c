@@ -5,6 +5,7 @@
 #include "stats/significance.h"
 
 #define MAX_EXACT_TEST_ROWS 100000
+#define MIN_SUBTRACTED_SHARE 1e-3
 
 enum
 {
@@ -72,26 +73,53 @@ confusion_rate(const Confusion *confusion, Metric metric)
 	              tally_trials(&whole)};
 }
 
-static Tally
-tally_without(const Tally *total, Tally others)
+/* False if the subtraction would lose too many digits. */
+static bool
+tally_without(const Tally *total, Tally others, Tally *rest)
 {
-	Tally rest = {total->rows - others.rows, total->weight - others.weight,
-	              total->squares - others.squares};
+	*rest = (Tally){total->rows - others.rows};
+	if (rest->rows == 0 || total->weight == 0)
+		return true;
 
-	/* What rounding leaves behind must not turn an undefined rate into a number. */
-	if (rest.rows == 0 || rest.weight <= 1e-13 * total->weight)
-		rest.weight = rest.squares = 0;
-	else
-		rest.squares = fmax(rest.squares, rest.weight * rest.weight / rest.rows);
-	return rest;
+	double weight = total->weight - others.weight;
+	double share = weight / total->weight;
+	double share_of_squares =
+	    1 - others.typical_weight / total->typical_weight * (others.weight / total->weight);
+
+	if (share < MIN_SUBTRACTED_SHARE || share_of_squares < MIN_SUBTRACTED_SHARE)
+		return false;
+	rest->weight = weight;
+	rest->typical_weight = others.typical_weight == total->typical_weight
+	                           ? total->typical_weight
+	                           : total->typical_weight * share_of_squares / share;
+	return true;
 }
 
-void
+bool
 confusion_complete(Confusion *confusion, const Tally *labelled, const Tally *unlabelled)
 {
-	confusion->of[TRUE_NEGATIVE] = tally_without(labelled, sum_verdicts(confusion, TP | FP | FN));
-	confusion->of[UNLABELLED_NEGATIVE] =
-	    tally_without(unlabelled, confusion->of[UNLABELLED_POSITIVE]);
+	const Tally *selected = &confusion->of[UNLABELLED_POSITIVE];
+	Tally *refused = &confusion->of[UNLABELLED_NEGATIVE];
+
+	/* These are only ever added to the selected again, so their lost digits do not matter. */
+	if (!tally_without(unlabelled, *selected, refused))
+		refused->weight = fmax(0, unlabelled->weight - selected->weight);
+	if (tally_without(labelled, sum_verdicts(confusion, TP | FP | FN),
+	                  &confusion->of[TRUE_NEGATIVE]))
+		return true;
+	confusion->of[TRUE_NEGATIVE] = (Tally){0};
+	return false;
+}
+
+/* Exactly the same fraction with a denominator near 1, so that products of two stay in range. */
+static Rate
+rescaled(Rate rate)
+{
+	int exponent;
+
+	rate.whole = frexp(rate.whole, &exponent);
+	rate.part = ldexp(rate.part, -exponent);
+	return rate;
 }
 
 double
@@ -111,6 +139,8 @@ rate_difference(Rate rate, Rate reference)
 {
 	if (!rate_is_defined(rate) || !rate_is_defined(reference))
 		return NAN;
+	rate = rescaled(rate);
+	reference = rescaled(reference);
 	return (rate.part * reference.whole - reference.part * rate.whole) /
 	       (rate.whole * reference.whole);
 }
@@ -120,6 +150,8 @@ rate_ratio(Rate rate, Rate reference)
 {
 	if (!rate_is_defined(rate) || !(reference.part > 0))
 		return NAN;
+	rate = rescaled(rate);
+	reference = rescaled(reference);
 	return (rate.part * reference.whole) / (rate.whole * reference.part);
 }
 

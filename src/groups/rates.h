@@ -6,27 +6,31 @@
 
 #include "stats/intervals.h"
 
-/* Some rows, with the sum of their weights and of the weights' squares. */
+/* Some rows and their weights. It has no squares, which tiny weights would take out of range. */
 typedef struct Tally
 {
 	double rows;
 	double weight;
-	double squares;
+	double typical_weight; /* the sum of the weights' squares, over `weight` */
 } Tally;
 
 static inline void
 tally_add(Tally *sum, const Tally *more)
 {
+	double weight = sum->weight + more->weight;
+
+	if (more->typical_weight != sum->typical_weight && more->weight > 0)
+		sum->typical_weight = sum->typical_weight * (sum->weight / weight) +
+		                      more->typical_weight * (more->weight / weight);
 	sum->rows += more->rows;
-	sum->weight += more->weight;
-	sum->squares += more->squares;
+	sum->weight = weight;
 }
 
 /* Kish's effective sample size: without weights, the number of rows. */
 static inline double
 tally_trials(const Tally *tally)
 {
-	return tally->squares > 0 ? tally->weight * (tally->weight / tally->squares) : 0;
+	return tally->weight > 0 ? tally->weight / tally->typical_weight : 0;
 }
 
 typedef enum Verdict
@@ -85,8 +89,11 @@ extern bool metric_needs_both_sides(Metric metric);
 /* METRIC_IMPACT_RATIO gives the selection rate. Not for METRIC_AUC. */
 extern Rate confusion_rate(const Confusion *confusion, Metric metric);
 
-/* Sets the true and unlabelled negatives to the rows that the other verdicts do not hold. */
-extern void confusion_complete(Confusion *confusion, const Tally *labelled,
+/*
+ * Sets the true and unlabelled negatives to the rows that the other verdicts do not hold. False if
+ * the true negatives weigh too little beside those to be found so: they are then left empty.
+ */
+extern bool confusion_complete(Confusion *confusion, const Tally *labelled,
                                const Tally *unlabelled);
 
 static inline bool

@@ -1,8 +1,8 @@
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "base/work.h"
 #include "groups/reference.h"
 #include "groups/spread.h"
 
@@ -29,9 +29,10 @@ value_text(const JsonbValue *value)
 static int
 attribute_position(const GroupRequest *request, const SourceColumn *column)
 {
-	for (int i = 0; i < list_length(request->groups); i++)
-		if (strcmp(((SourceColumn *) list_nth(request->groups, i))->name, column->name) == 0)
-			return i;
+	int position = column_position(request->groups, column->name);
+
+	if (position >= 0)
+		return position;
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 	        errmsg("reference names column \"%s\", which is not in groups", column->name),
 	        errhint("Add it to groups, or take it out of reference."));
@@ -56,7 +57,7 @@ reference_read(const Source *source, const GroupRequest *request, Jsonb *referen
 
 	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (token == WJB_KEY)
 			position =
 			    attribute_position(request, source_column(source, value_text(&value), "reference"));
@@ -91,7 +92,7 @@ is_present(List *reference, const GroupAudit *audit, const SourceColumn *column)
 	{
 		const Panel *panel = lfirst(cell);
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (list_length(panel->attributes) == 1 && linitial(panel->attributes) == column)
 			for (int i = 0; i < panel->group_count; i++)
 				if (has_values(reference, audit, panel, &panel->groups[i]))

@@ -6,9 +6,9 @@
 #include <math.h>
 
 #include "miscadmin.h"
-#include "utils/memutils.h"
 
 #include "lp/lp.h"
+#include "pg/job.h"
 #include "pg/settings.h"
 
 #define MEGABYTE (1024.0 * 1024.0)
@@ -21,53 +21,91 @@
 struct Lp
 {
 	glp_prob *problem;
-	MemoryContext memory;
-	MemoryContextCallback on_free;
 	int *indexes; /* one row, numbered from 1 as GLPK wants */
 	double *values;
-	char failure[200];
 };
 
-/* After an error, a program's memory context can outlive the start of the next program. */
-static Lp *current_lp;
-
-static void
-free_solver(void *lp)
+/* GLPK has one environment in a process, which other extensions may share. */
+static struct
 {
-	if (lp != current_lp)
-		return;
-	current_lp = NULL;
-	glp_free_env();
-}
+	bool is_borrowed;
+	bool is_interrupted; /* an error jumped out of GLPK's own code */
+	int had_output;
+	glp_prob *problem;
+	char failure[200];
+} solver;
 
 /* Simplex has no callback, but its progress lines come here. */
 static int
-take_output(void *argument, const char *line)
+take_output(void *unused, const char *line)
 {
-	Lp *lp = argument;
-
+	solver.is_interrupted = true;
 	if (!glp_at_error())
+	{
 		CHECK_FOR_INTERRUPTS();
-	else if (lp->failure[0] == '\0')
-		snprintf(lp->failure, sizeof(lp->failure), "%.*s", (int) strcspn(line, "\n"), line);
+		solver.is_interrupted = false;
+	}
+	else if (solver.failure[0] == '\0')
+		snprintf(solver.failure, sizeof(solver.failure), "%.*s", (int) strcspn(line, "\n"), line);
 	return true;
 }
 
 /* GLPK would call abort() if this returned. */
 static void
-raise_failure(void *argument)
+raise_failure(void *unused)
 {
-	Lp *lp = argument;
-
-	if (strstr(lp->failure, "limit exceeded"))
+	if (strstr(solver.failure, "limit exceeded"))
 		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
 		        errmsg("the solver needs more memory than envyfree.max_memory, which is %.0f MB",
 		               max_memory_bytes() / MEGABYTE),
 		        errhint("Raise envyfree.max_memory, or use fewer rows with TABLESAMPLE."));
 	ereport(ERROR,
-	        errcode(strstr(lp->failure, "no memory") ? ERRCODE_OUT_OF_MEMORY
-	                                                 : ERRCODE_EXTERNAL_ROUTINE_EXCEPTION),
-	        errmsg("the solver failed"), errdetail("GLPK said: %s.", lp->failure));
+	        errcode(strstr(solver.failure, "no memory") ? ERRCODE_OUT_OF_MEMORY
+	                                                    : ERRCODE_EXTERNAL_ROUTINE_EXCEPTION),
+	        errmsg("the solver failed"), errdetail("GLPK said: %s.", solver.failure));
+}
+
+static void
+borrow_solver(void)
+{
+	size_t held_by_others;
+
+	Assert(!solver.is_borrowed);
+	/* 1 says that it is running already. */
+	if (glp_init_env() > 1)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("could not start the solver"));
+	solver.is_borrowed = true;
+	solver.had_output = glp_term_out(GLP_ON);
+	glp_term_hook(take_output, NULL);
+	glp_error_hook(raise_failure, NULL);
+	glp_mem_usage(NULL, NULL, &held_by_others, NULL);
+
+	double bytes_left = fmax(MEGABYTE, max_memory_bytes() - job_memory_used());
+
+	glp_mem_limit((int) fmin(ceil(((double) held_by_others + bytes_left) / MEGABYTE), INT_MAX));
+}
+
+/*
+ * glp_free_env() frees other users' problems too. So it is only for a jump out of GLPK, after which
+ * nothing else can free the solver's work, and GLPK's manual allows no other call.
+ */
+void
+lp_abandon(void)
+{
+	if (!solver.is_borrowed)
+		return;
+	if (solver.is_interrupted)
+		glp_free_env();
+	else
+	{
+		if (solver.problem)
+			glp_delete_prob(solver.problem);
+		glp_mem_limit(INT_MAX);
+		glp_error_hook(NULL, NULL);
+		glp_term_hook(NULL, NULL);
+		glp_term_out(solver.had_output);
+	}
+	memset(&solver, 0, sizeof(solver));
 }
 
 /* GLPK takes NaN, and reports an optimum. */
@@ -94,27 +132,12 @@ bound_type(double low, double high)
 Lp *
 lp_create(int columns)
 {
-	double used = (double) MemoryContextMemAllocated(CurrentMemoryContext, true);
-	double megabytes_left = (max_memory_bytes() - used) / MEGABYTE;
-	MemoryContext memory =
-	    AllocSetContextCreate(CurrentMemoryContext, "envyfree solver", ALLOCSET_SMALL_SIZES);
-	Lp *lp = MemoryContextAllocZero(memory, sizeof(Lp));
+	Lp *lp = WORK_ALLOC(Lp, 1);
 
-	lp->memory = memory;
-	lp->indexes = MemoryContextAlloc(memory, (columns + 1) * sizeof(int));
-	lp->values = MemoryContextAlloc(memory, (columns + 1) * sizeof(double));
-	lp->on_free = (MemoryContextCallback){.func = free_solver, .arg = lp};
-	MemoryContextRegisterResetCallback(memory, &lp->on_free);
-
-	glp_free_env();
-	if (glp_init_env() != 0)
-		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("could not start the solver"));
-	current_lp = lp;
-	glp_term_hook(take_output, lp);
-	glp_error_hook(raise_failure, lp);
-	glp_mem_limit((int) fmax(1, fmin(megabytes_left, INT_MAX)));
-
-	lp->problem = glp_create_prob();
+	lp->indexes = WORK_ALLOC(int, columns + 1);
+	lp->values = WORK_ALLOC(double, columns + 1);
+	borrow_solver();
+	lp->problem = solver.problem = glp_create_prob();
 	glp_add_cols(lp->problem, columns);
 	for (int column = 0; column < columns; column++)
 		lp_set_column(lp, column, 0, 0, INFINITY);
@@ -124,7 +147,10 @@ lp_create(int columns)
 void
 lp_free(Lp *lp)
 {
-	MemoryContextDelete(lp->memory);
+	lp_abandon();
+	work_free(lp->indexes);
+	work_free(lp->values);
+	work_free(lp);
 }
 
 void

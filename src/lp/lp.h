@@ -2,8 +2,8 @@
  * Linear programs, minimised by GLPK. Rows and columns are numbered from 0.
  *
  * Cancel, a failure inside GLPK, a number that is not finite and envyfree.max_memory are ordinary
- * errors, after which the program is freed with the current memory context. GLPK's state is global,
- * so only one program can exist at a time.
+ * errors. GLPK's state is global, so only one program can exist at a time, and no SQL of the user's
+ * may run meanwhile.
  */
 #ifndef ENVYFREE_LP_LP_H
 #define ENVYFREE_LP_LP_H
@@ -15,6 +15,9 @@ typedef struct Lp Lp;
 /* Every column starts at 0 or more, with no cost. */
 extern Lp *lp_create(int columns);
 extern void lp_free(Lp *lp);
+
+/* Frees what GLPK holds for a program, if there is one. Every error leads here. */
+extern void lp_abandon(void);
 
 /* A bound may be -INFINITY or INFINITY. */
 extern void lp_set_column(Lp *lp, int column, double cost, double low, double high);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
+#include "lib/ilist.h"
 #include "utils/memutils.h"
 
 #include "model/argument.h"
@@ -36,12 +37,50 @@ same_bytes(const struct varlena *a, const struct varlena *b)
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+/* All the calls in one query share it: an audit's query can have hundreds of the same call. */
 typedef struct ModelCache
 {
+	dlist_node link;
+	MemoryContext query_memory;
+	MemoryContextCallback on_free;
 	MemoryContext memory;
 	models_hash *models; /* NULL while empty */
-	CachedModel last;
+	uint64 emptyings;
 } ModelCache;
+
+typedef struct CallSite
+{
+	ModelCache *cache;
+	CachedModel last;
+	uint64 emptyings; /* the cache's, when `last` was found */
+} CallSite;
+
+static dlist_head caches = DLIST_STATIC_INIT(caches);
+
+static void
+forget_cache(void *link)
+{
+	dlist_delete(link);
+}
+
+static ModelCache *
+cache_of(MemoryContext query_memory)
+{
+	dlist_iter each;
+
+	dlist_foreach (each, &caches)
+		if (dlist_container(ModelCache, link, each.cur)->query_memory == query_memory)
+			return dlist_container(ModelCache, link, each.cur);
+
+	ModelCache *cache = MemoryContextAllocZero(query_memory, sizeof(ModelCache));
+
+	cache->query_memory = query_memory;
+	cache->memory = AllocSetContextCreate(query_memory, "envyfree models", ALLOCSET_DEFAULT_SIZES);
+	cache->on_free = (MemoryContextCallback){.func = forget_cache, .arg = &cache->link};
+	MemoryContextRegisterResetCallback(query_memory, &cache->on_free);
+	dlist_push_head(&caches, &cache->link);
+	return cache;
+}
 
 static void *
 copy_into(MemoryContext memory, const void *varlena)
@@ -60,7 +99,8 @@ add_model(ModelCache *cache, struct varlena *packed)
 
 	if (MemoryContextMemAllocated(cache->memory, false) > spill_memory_kb() * (Size) 1024)
 	{
-		*cache = (ModelCache){.memory = cache->memory};
+		cache->models = NULL;
+		cache->emptyings++;
 		MemoryContextReset(cache->memory);
 	}
 	if (!cache->models)
@@ -77,21 +117,15 @@ add_model(ModelCache *cache, struct varlena *packed)
 static pg_noinline const Model *
 find_model(FmgrInfo *function, struct varlena *packed)
 {
-	ModelCache *cache = function->fn_extra;
-
-	if (!cache)
-	{
-		cache = MemoryContextAllocZero(function->fn_mcxt, sizeof(ModelCache));
-		cache->memory =
-		    AllocSetContextCreate(function->fn_mcxt, "envyfree models", ALLOCSET_DEFAULT_SIZES);
-		function->fn_extra = cache;
-	}
-
+	CallSite *site = function->fn_extra;
+	ModelCache *cache = site ? site->cache : cache_of(function->fn_mcxt);
 	CachedModel *entry = cache->models ? models_lookup(cache->models, packed) : NULL;
 
 	if (!entry)
 		entry = add_model(cache, packed);
-	cache->last = *entry;
+	if (!site)
+		site = function->fn_extra = MemoryContextAlloc(function->fn_mcxt, sizeof(CallSite));
+	*site = (CallSite){cache, *entry, cache->emptyings};
 	return entry->model;
 }
 
@@ -105,9 +139,9 @@ model_argument_cached(FunctionCallInfo fcinfo)
 	if (VARATT_IS_EXTERNAL(packed) && !VARATT_IS_EXTERNAL_ONDISK(packed))
 		return model_argument(fcinfo);
 
-	const ModelCache *cache = fcinfo->flinfo->fn_extra;
+	const CallSite *site = fcinfo->flinfo->fn_extra;
 
-	if (cache && cache->last.packed && same_bytes(cache->last.packed, packed))
-		return cache->last.model;
+	if (site && site->emptyings == site->cache->emptyings && same_bytes(site->last.packed, packed))
+		return site->last.model;
 	return find_model(fcinfo->flinfo, packed);
 }

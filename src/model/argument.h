@@ -13,7 +13,7 @@ model_argument(FunctionCallInfo fcinfo)
 	return (const Model *) PG_DETOAST_DATUM(PG_GETARG_DATUM(0));
 }
 
-/* The same for a function that runs for every row: it keeps unpacked models in fn_extra. */
+/* The same for a function that runs for every row: it uses fn_extra to keep unpacked models. */
 extern const Model *model_argument_cached(FunctionCallInfo fcinfo);
 
 #endif

@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
 #include "base/hash.h"
 #include "model/argument.h"
 #include "model/lottery.h"
+#include "pg/text.h"
 #include "pg/vector.h"
 
 /* "ef_draws" in ASCII. A seed of their own keeps draws unrelated to other uses of the same key. */
@@ -132,12 +132,8 @@ Datum
 ef_predict_text(PG_FUNCTION_ARGS)
 {
 	text *key = PG_GETARG_TEXT_PP(2);
-	char *bytes = VARDATA_ANY(key);
 	int length = VARSIZE_ANY_EXHDR(key);
+	const char *utf8 = text_in_utf8(VARDATA_ANY(key), &length);
 
-	/* A key draws the same in a database of any encoding. SQL_ASCII has none to convert from. */
-	char *utf8 =
-	    GetDatabaseEncoding() == PG_SQL_ASCII ? bytes : pg_server_to_any(bytes, length, PG_UTF8);
-
-	return predict_by_key(fcinfo, utf8, utf8 == bytes ? (size_t) length : strlen(utf8));
+	return predict_by_key(fcinfo, utf8, length);
 }

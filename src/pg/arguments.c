@@ -2,14 +2,12 @@
 
 #include <math.h>
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
-#include "utils/formatting.h"
 #include "utils/lsyscache.h"
 
 #include "pg/arguments.h"
@@ -180,12 +178,6 @@ notice_skipped_in_groups(FunctionCallInfo fcinfo, int64 skipped)
 		fcinfo->flinfo->fn_extra = count;
 	}
 	*count = frames_overlap ? Max(*count, skipped) : state_add_counts(*count, skipped);
-}
-
-char *
-fold_case(const char *name)
-{
-	return str_tolower(name, strlen(name), DEFAULT_COLLATION_OID);
 }
 
 const char *

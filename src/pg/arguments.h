@@ -34,9 +34,6 @@ extern void notice_skipped(int64 skipped);
  */
 extern void notice_skipped_in_groups(FunctionCallInfo fcinfo, int64 skipped);
 
-/* For names that match whatever their letter case. */
-extern char *fold_case(const char *name);
-
 /* The quoted schema of the function being called: the extension can be anywhere. */
 extern const char *extension_schema(FunctionCallInfo fcinfo);
 

@@ -2,8 +2,8 @@
 
 #include "common/hashfn.h"
 
+#include "base/work.h"
 #include "pg/dictionary.h"
-#include "pg/settings.h"
 
 typedef struct Word
 {
@@ -45,14 +45,11 @@ dictionary_add(Dictionary *dictionary, const char *bytes, int length)
 	if (!found)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(dictionary->table->ctx);
-		char *copy = palloc(length + 1);
+		char *copy = memcpy(work_alloc(length + 1, 1), bytes, length);
 
-		memcpy(copy, bytes, length);
-		copy[length] = '\0';
 		entry->word.bytes = copy;
 		entry->number = list_length(dictionary->words);
 		dictionary->words = lappend(dictionary->words, copy);
-		check_memory((double) MemoryContextMemAllocated(CurrentMemoryContext, false));
 		MemoryContextSwitchTo(caller);
 	}
 	return entry->number;

@@ -7,6 +7,7 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 
+#include "base/work.h"
 #include "pg/compat.h"
 #include "pg/ids.h"
 #include "pg/settings.h"
@@ -58,7 +59,7 @@ ids_finish(Ids *ids)
 	tuplesort_performsort(ids->sort);
 	for (bool first = true; tuplesort_next_datum(ids->sort, &id, &is_null); first = false)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (!first && ids_compare(ids, id, previous) == 0)
 			ereport(ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
 			        errmsg("id %s appears more than once in column \"%s\"",

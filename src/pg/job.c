@@ -1,21 +1,16 @@
 /* Jobs, and base/work.h on top of them. */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "miscadmin.h"
-#include "utils/guc.h"
 #include "utils/memutils.h"
-#include "utils/timestamp.h"
 
 #include "pg/job.h"
+#include "pg/progress.h"
 #include "pg/settings.h"
+#include "pg/state.h"
 
-#define PROGRESS_MARK " [envyfree: "
-#define PROGRESS_EVERY_MS 100
-#define PROGRESS_NAME_LENGTH 20
-
-/* Smaller allocations skip the walk over the job's contexts. */
-#define COUNTED_ALLOCATION_BYTES 4096
+/* Adding up a job's contexts takes longer than a turn of the tightest loops. */
+#define TURNS_PER_MEMORY_CHECK 32
 
 #define ZEROED_AT_ONCE ((size_t) 16 * 1024 * 1024)
 
@@ -24,7 +19,7 @@ static const char job_context_name[] = "envyfree job";
 Job
 job_begin(void)
 {
-	Job job = {.caller_memory = CurrentMemoryContext, .settings_level = NewGUCNestLevel()};
+	Job job = {.caller_memory = CurrentMemoryContext};
 
 	job.memory =
 	    AllocSetContextCreateInternal(job.caller_memory, job_context_name, ALLOCSET_DEFAULT_SIZES);
@@ -37,19 +32,28 @@ job_end(Job *job)
 {
 	MemoryContextSwitchTo(job->caller_memory);
 	MemoryContextDelete(job->memory);
-	AtEOXact_GUC(true, job->settings_level);
+	progress_end();
+}
+
+/* 0 outside a job. */
+static double
+memory_used(MemoryContext context)
+{
+	while (context && context->name != job_context_name)
+		context = context->parent;
+	return context ? (double) (MemoryContextMemAllocated(context, true) + state_large_bytes()) : 0;
+}
+
+double
+job_memory_used(void)
+{
+	return memory_used(CurrentMemoryContext);
 }
 
 static size_t
 checked_size(MemoryContext context, size_t count, size_t size, size_t released)
 {
-	double bytes = (double) count * (double) size;
-
-	if (bytes < COUNTED_ALLOCATION_BYTES)
-		return count * size;
-	while (context && context->name != job_context_name)
-		context = context->parent;
-	check_memory(bytes + (context ? MemoryContextMemAllocated(context, true) - released : 0));
+	check_memory((double) count * (double) size + Max(0, memory_used(context) - (double) released));
 	return count * size;
 }
 
@@ -88,33 +92,13 @@ work_free(void *memory)
 	pfree(memory);
 }
 
+/* Every long loop comes here, so what one piles up in small pieces is counted too. */
 void
 work_check_interrupts(void)
 {
-	CHECK_FOR_INTERRUPTS();
-}
-
-/* application_name needs no preloading, and a second connection sees it in pg_stat_activity. */
-void
-work_progress(const char *phase, double done, double total)
-{
-	static TimestampTz last_shown;
+	static unsigned turns;
 
 	CHECK_FOR_INTERRUPTS();
-
-	TimestampTz now = GetCurrentTimestamp();
-	TimestampTz since = Max(last_shown, GetCurrentStatementStartTimestamp());
-
-	if (!TimestampDifferenceExceeds(since, now, PROGRESS_EVERY_MS))
-		return;
-	last_shown = now;
-
-	const char *mark = strstr(application_name, PROGRESS_MARK);
-	int kept = (int) (mark ? (size_t) (mark - application_name) : strlen(application_name));
-	char name[NAMEDATALEN];
-
-	snprintf(name, sizeof(name), "%.*s" PROGRESS_MARK "%s %.0f%%]", Min(kept, PROGRESS_NAME_LENGTH),
-	         application_name, phase, total > 0 ? 100 * done / total : 0);
-	set_config_option("application_name", name, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
-	                  0, false);
+	if (++turns % TURNS_PER_MEMORY_CHECK == 0)
+		check_memory(job_memory_used());
 }

@@ -1,6 +1,6 @@
 /*
  * A job is one call's long work. It owns the memory that counts against envyfree.max_memory,
- * and the progress shown in application_name. After an error PostgreSQL undoes both.
+ * and the progress shown in pg_stat_activity. After an error both are undone.
  */
 #ifndef ENVYFREE_PG_JOB_H
 #define ENVYFREE_PG_JOB_H
@@ -11,7 +11,6 @@ typedef struct Job
 {
 	MemoryContext memory;
 	MemoryContext caller_memory;
-	int settings_level;
 } Job;
 
 /* Makes the job's memory the current context. */
@@ -19,5 +18,8 @@ extern Job job_begin(void);
 
 /* Frees the job's memory: build results in caller_memory. */
 extern void job_end(Job *job);
+
+/* The bytes of the job that the current context belongs to, and of all large aggregate states. */
+extern double job_memory_used(void);
 
 #endif

@@ -4,8 +4,10 @@
 
 #include "common/shortest_dec.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 #include "utils/numeric.h"
 
+#include "base/work.h"
 #include "pg/json.h"
 #include "pg/source.h"
 
@@ -112,14 +114,26 @@ json_finish(JsonBuilder *json)
 	return JsonbValueToJsonb(json->last);
 }
 
+/* Building a jsonb leaves a kilobyte behind, and groups can be many. */
 Jsonb *
 json_subject(List *columns, char *const *values)
 {
+	MemoryContext scratch =
+	    AllocSetContextCreate(CurrentMemoryContext, "envyfree subject", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	JsonBuilder json = {0};
 
 	json_open_object(&json, NULL);
 	for (int i = 0; i < list_length(columns); i++)
 		json_add_text(&json, ((SourceColumn *) list_nth(columns, i))->name, values[i]);
 	json_close_object(&json);
-	return json_finish(&json);
+
+	Jsonb *built = json_finish(&json);
+
+	MemoryContextSwitchTo(caller);
+
+	Jsonb *subject = memcpy(work_alloc(VARSIZE(built), 1), built, VARSIZE(built));
+
+	MemoryContextDelete(scratch);
+	return subject;
 }

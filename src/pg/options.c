@@ -3,13 +3,13 @@
 #include <limits.h>
 #include <math.h>
 
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
 #include "pg/arguments.h"
 #include "pg/options.h"
+#include "pg/text.h"
 
 static char *
 path_of(const Options *options, const char *key)
@@ -31,7 +31,7 @@ reject_value(const Options *options, const char *key, const char *expected)
 
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 	        errmsg("%s must be %s, but is %.*s", path_of(options, key), expected,
-	               pg_mbcliplen(shown, (int) strlen(shown), 100), shown));
+	               clipped_length(shown, 100), shown));
 }
 
 static JsonbValue *
@@ -48,12 +48,12 @@ const char *
 nearest_name(const char *name, const char *const *candidates)
 {
 	const char *nearest = NULL;
-	int length = pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN);
+	int length = clipped_length(name, NAMEDATALEN);
 	int fewest_edits = INT_MAX;
 
 	for (; *candidates; candidates++)
 	{
-		int candidate_length = pg_mbcliplen(*candidates, (int) strlen(*candidates), NAMEDATALEN);
+		int candidate_length = clipped_length(*candidates, NAMEDATALEN);
 		int edits = varstr_levenshtein(name, length, *candidates, candidate_length, 1, 1, 1, true);
 
 		if (edits < fewest_edits)

@@ -5,10 +5,10 @@
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 
+#include "base/work.h"
 #include "pg/result.h"
 
 void
@@ -36,7 +36,7 @@ finish_row(ResultBuilder *result)
 void
 result_end_row(ResultBuilder *result)
 {
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	finish_row(result);
 	tuplestore_putvalues(result->rows, result->columns, result->values, result->nulls);
 }

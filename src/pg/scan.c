@@ -1,17 +1,12 @@
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "executor/spi.h"
-#include "lib/stringinfo.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/tuplestore.h"
 
+#include "base/work.h"
+#include "pg/read_only.h"
 #include "pg/scan.h"
-#include "pg/settings.h"
-
-#define KEPT_ROWS_NAME "envyfree_kept_rows"
 
 /* Unlike a cursor or a row limit, a receiver of our own keeps the query's parallel workers. */
 typedef struct Receiver
@@ -19,28 +14,9 @@ typedef struct Receiver
 	DestReceiver base;
 	const SourceScan *scan;
 	MemoryContext row_memory;
+	ErrorContextCallback *callers_context;
 	TupleTableSlot *row;
 } Receiver;
-
-static void
-point_into_query(void *query)
-{
-	int position = geterrposition();
-
-	if (position > 0)
-	{
-		errposition(0);
-		internalerrposition(position);
-		internalerrquery(query);
-	}
-}
-
-void
-scan_push_query_context(ErrorContextCallback *context, const char *query)
-{
-	*context = (ErrorContextCallback){error_context_stack, point_into_query, (void *) query};
-	error_context_stack = context;
-}
 
 /* Ids are bigint or text, whose output functions are safe to call during an error. */
 static void
@@ -62,8 +38,8 @@ receive_row(TupleTableSlot *row, DestReceiver *self)
 {
 	Receiver *receiver = (Receiver *) self;
 	const SourceScan *scan = receiver->scan;
-	ErrorContextCallback *outer = error_context_stack;
-	ErrorContextCallback naming = {NULL, name_the_row, receiver};
+	ErrorContextCallback *querys_context = error_context_stack;
+	ErrorContextCallback naming = {receiver->callers_context, name_the_row, receiver};
 
 	slot_getallattrs(row);
 
@@ -71,9 +47,10 @@ receive_row(TupleTableSlot *row, DestReceiver *self)
 
 	/* The handler's errors are about the user's data: our query's text would only distract. */
 	receiver->row = row;
-	error_context_stack = scan->first_column_is_id ? &naming : NULL;
+	error_context_stack = scan->first_column_is_id ? &naming : naming.previous;
 	scan->handle_row(row, scan->context);
-	error_context_stack = outer;
+	work_check_interrupts();
+	error_context_stack = querys_context;
 
 	MemoryContextSwitchTo(executor_memory);
 	MemoryContextReset(receiver->row_memory);
@@ -90,6 +67,18 @@ stop_receiving(DestReceiver *self)
 {
 }
 
+static void
+execute(void *context)
+{
+	Receiver *receiver = context;
+	SPIExecuteOptions options = {
+	    .params = receiver->scan->parameters, .read_only = true, .dest = &receiver->base};
+	int status = SPI_execute_extended(receiver->scan->query, &options);
+
+	if (status < 0)
+		elog(ERROR, "could not read the source: %s", SPI_result_code_string(status));
+}
+
 void
 source_scan(const Source *source, const SourceScan *scan)
 {
@@ -97,95 +86,13 @@ source_scan(const Source *source, const SourceScan *scan)
 	    .base = {receive_row, start_receiving, stop_receiving, stop_receiving, DestTuplestore},
 	    .scan = scan,
 	    .row_memory =
-	        AllocSetContextCreate(CurrentMemoryContext, "envyfree row", ALLOCSET_DEFAULT_SIZES)};
-	SPIExecuteOptions options = {
-	    .params = scan->parameters, .read_only = true, .dest = &receiver.base};
-	bool was_read_only = XactReadOnly;
+	        AllocSetContextCreate(CurrentMemoryContext, "envyfree row", ALLOCSET_DEFAULT_SIZES),
+	    .callers_context = error_context_stack};
 
 	SPI_connect();
 	if (source->kept)
 		SPI_register_relation(source->kept);
-
-	/* SPI's read_only does not stop a volatile function from writing; this does. */
-	XactReadOnly = true;
-	PG_TRY();
-	{
-		int status = SPI_execute_extended(scan->query, &options);
-
-		if (status < 0)
-			elog(ERROR, "could not read the source: %s", SPI_result_code_string(status));
-	}
-	PG_FINALLY();
-	{
-		XactReadOnly = was_read_only;
-	}
-	PG_END_TRY();
+	run_read_only(execute, &receiver);
 	SPI_finish();
 	MemoryContextDelete(receiver.row_memory);
-}
-
-static void
-keep_row(TupleTableSlot *row, void *rows)
-{
-	tuplestore_puttupleslot(rows, row);
-}
-
-static bool
-has_column(List *columns, const char *name)
-{
-	ListCell *cell;
-
-	foreach (cell, columns)
-		if (strcmp(((SourceColumn *) lfirst(cell))->name, name) == 0)
-			return true;
-	return false;
-}
-
-void
-source_keep(Source *source, List *columns)
-{
-	if (source->rereadable)
-		return;
-
-	List *positions = NIL;
-
-	for (int i = 0; i < source->columns->natts; i++)
-		if (has_column(columns, NameStr(TupleDescAttr(source->columns, i)->attname)))
-			positions = lappend_int(positions, i + 1);
-
-	TupleDesc kept_columns = CreateTemplateTupleDesc(list_length(positions));
-	StringInfoData list;
-
-	initStringInfo(&list);
-	for (int i = 0; i < kept_columns->natts; i++)
-	{
-		TupleDescCopyEntry(kept_columns, i + 1, source->columns, list_nth_int(positions, i));
-		appendStringInfo(&list, "%s%s", i > 0 ? ", " : "",
-		                 quote_identifier(NameStr(TupleDescAttr(kept_columns, i)->attname)));
-	}
-
-	Tuplestorestate *rows = tuplestore_begin_heap(false, false, spill_memory_kb());
-	EphemeralNamedRelation kept = palloc0(sizeof(EphemeralNamedRelationData));
-
-	source_scan(source,
-	            &(SourceScan){.query = psprintf("SELECT %s FROM %s", list.data, source->sql),
-	                          .handle_row = keep_row,
-	                          .context = rows});
-	kept->md.name = KEPT_ROWS_NAME;
-	kept->md.tupdesc = kept_columns;
-	kept->md.enrtype = ENR_NAMED_TUPLESTORE;
-	kept->md.enrtuples = (double) tuplestore_tuple_count(rows);
-	kept->reldata = rows;
-	source->kept = kept;
-	source->columns = kept_columns;
-	source->sql = psprintf(KEPT_ROWS_NAME " AS %s", source->alias);
-	source->rereadable = true;
-}
-
-void
-source_close(Source *source)
-{
-	if (source->kept)
-		tuplestore_end(source->kept->reldata);
-	source->kept = NULL;
 }

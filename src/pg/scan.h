@@ -24,16 +24,4 @@ typedef struct SourceScan
 
 extern void source_scan(const Source *source, const SourceScan *scan);
 
-/*
- * Lets a source be scanned more than once. Unless it is a plain table, this runs it now and keeps
- * the listed SourceColumns, spilling to disk. Columns that were looked up before stay valid.
- */
-extern void source_keep(Source *source, List *columns);
-
-/* Frees what source_keep() holds. */
-extern void source_close(Source *source);
-
-/* Until the caller pops `context`, a syntax error points into `query` instead of the statement. */
-extern void scan_push_query_context(ErrorContextCallback *context, const char *query);
-
 #endif

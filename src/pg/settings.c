@@ -71,13 +71,20 @@ max_memory_bytes(void)
 }
 
 void
+reject_memory(double bytes, const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+	        errmsg("this needs at least %.0f MB of memory, but envyfree.max_memory is %.0f MB",
+	               ceil(bytes / MEGABYTE), max_memory_bytes() / MEGABYTE),
+	        detail ? errdetail_internal("%s", detail) : 0,
+	        errhint("Raise envyfree.max_memory, or use fewer rows with TABLESAMPLE."));
+}
+
+void
 check_memory(double bytes)
 {
 	if (bytes > max_memory_bytes())
-		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
-		        errmsg("this needs at least %.0f MB of memory, but envyfree.max_memory is %.0f MB",
-		               ceil(bytes / MEGABYTE), max_memory_bytes() / MEGABYTE),
-		        errhint("Raise envyfree.max_memory, or use fewer rows with TABLESAMPLE."));
+		reject_memory(bytes, NULL);
 }
 
 int

@@ -2,21 +2,19 @@
 
 #include "access/transam.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
 #include "parser/analyze.h"
 #include "parser/parse_coerce.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/rls.h"
 #include "utils/varlena.h"
 
-#include "pg/arguments.h"
-#include "pg/scan.h"
 #include "pg/source.h"
+#include "pg/text.h"
 
 static __attribute__((noreturn)) void
 reject_source(const char *problem)
@@ -25,34 +23,67 @@ reject_source(const char *problem)
 	        errhint("Pass the name of a table or view, or one SELECT."));
 }
 
-/* Parses and analyses a lone SELECT, and trims `sql` to it. */
-static Query *
-analyse_select(char **sql)
+static void
+point_into_query(void *query)
 {
-	ErrorContextCallback context;
+	int position = geterrposition();
 
-	scan_push_query_context(&context, *sql);
+	if (position > 0)
+	{
+		errposition(0);
+		internalerrposition(position);
+		internalerrquery(query);
+	}
+	/* A view's own names were resolved when it was made. Those in our arguments are only text. */
+	if (InSecurityRestrictedOperation() &&
+	    (geterrcode() == ERRCODE_UNDEFINED_TABLE || geterrcode() == ERRCODE_UNDEFINED_FUNCTION))
+		errhint("In a materialized view, give each name in a source or model its schema.");
+}
 
-	List *statements = raw_parser(*sql, RAW_PARSE_DEFAULT);
+void
+push_query_context(ErrorContextCallback *context, const char *query)
+{
+	*context = (ErrorContextCallback){error_context_stack, point_into_query, (void *) query};
+	error_context_stack = context;
+}
+
+RawStmt *
+parse_statement(const char *sql)
+{
+	List *statements = raw_parser(sql, RAW_PARSE_DEFAULT);
 
 	if (list_length(statements) != 1)
 		reject_source(statements == NIL ? "is empty" : "holds more than one statement");
+	return linitial(statements);
+}
 
-	RawStmt *statement = linitial(statements);
+Query *
+analyse_privately(RawStmt *statement, const char *text)
+{
+	ParseState *parser = make_parsestate(NULL);
+
+	parser->p_sourcetext = text;
+
+	Query *query = transformTopLevelStmt(parser, statement);
+
+	free_parsestate(parser);
+	return query;
+}
+
+/* Checks that `sql` is a lone SELECT, and leaves out what lies around it. */
+static void
+read_select(Source *source, const char *sql)
+{
+	RawStmt *statement = parse_statement(sql);
+	const char *start = sql + statement->stmt_location;
 
 	if (!IsA(statement->stmt, SelectStmt))
 		reject_source("is not a SELECT");
-
-	Query *query = parse_analyze_fixedparams(statement, *sql, NULL, 0, NULL);
-
-	if (query->commandType != CMD_SELECT || query->hasModifyingCTE)
+	source->query = analyse_privately(statement, sql);
+	if (source->query->commandType != CMD_SELECT || source->query->hasModifyingCTE)
 		reject_source("must not write");
-	error_context_stack = context.previous;
-
-	char *start = *sql + statement->stmt_location;
-
-	*sql = statement->stmt_len > 0 ? pnstrdup(start, statement->stmt_len) : start;
-	return query;
+	source->select = statement->stmt_len > 0 ? pnstrdup(start, statement->stmt_len) : start;
+	source->columns = ExecCleanTypeFromTL(source->query->targetList);
 }
 
 /* The relation that `text` names, or InvalidOid if it has the form of a query. */
@@ -76,33 +107,27 @@ Source *
 source_open(const char *text)
 {
 	Source *source = palloc0(sizeof(Source));
-	Oid relation = find_relation(text);
-	char *select;
+	ErrorContextCallback context;
 
-	if (OidIsValid(relation))
+	push_query_context(&context, text);
+	source->relation = find_relation(text);
+	if (OidIsValid(source->relation))
 	{
-		char *name = get_rel_name(relation);
-		char kind = get_rel_relkind(relation);
+		char *name = get_rel_name(source->relation);
+		char *schema = get_namespace_name(get_rel_namespace(source->relation));
 
 		source->alias = quote_identifier(name);
-		source->sql =
-		    quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name);
-		/* A policy may be volatile, like any view or query. */
-		source->rereadable = (kind == RELKIND_RELATION || kind == RELKIND_PARTITIONED_TABLE ||
-		                      kind == RELKIND_MATVIEW) &&
-		                     check_enable_rls(relation, InvalidOid, true) != RLS_ENABLED;
-		select = psprintf("SELECT * FROM %s", source->sql);
+		source->sql = quote_qualified_identifier(schema, name);
+		read_select(source, psprintf("SELECT * FROM %s", source->sql));
 	}
 	else
-		select = pstrdup(text);
-
-	source->columns = ExecCleanTypeFromTL(analyse_select(&select)->targetList);
-	if (!OidIsValid(relation))
 	{
-		/* The line break ends a trailing comment. */
+		read_select(source, text);
 		source->alias = "source";
-		source->sql = psprintf("(%s\n) AS source", select);
+		/* The line break ends a trailing comment. */
+		source->sql = psprintf("(%s\n) AS source", source->select);
 	}
+	error_context_stack = context.previous;
 	return source;
 }
 
@@ -142,6 +167,16 @@ reject_column_name(const Source *source, const char *name, const char *argument,
 	        errhint("Name one of them in %s, or pass a SELECT that has the column.", argument));
 }
 
+static SourceColumn *
+make_column(const Source *source, const char *name, const char *argument, Oid type)
+{
+	SourceColumn *column = palloc(sizeof(SourceColumn));
+
+	*column = (SourceColumn){name, psprintf("%s.%s", source->alias, quote_identifier(name)),
+	                         argument, getBaseType(type)};
+	return column;
+}
+
 SourceColumn *
 source_column(const Source *source, const char *name, const char *argument)
 {
@@ -152,14 +187,23 @@ source_column(const Source *source, const char *name, const char *argument)
 		matches = count_matches(source, name, false, &position);
 	if (matches != 1)
 		reject_column_name(source, name, argument, matches > 1);
+	return make_column(source, column_name(source, position), argument,
+	                   TupleDescAttr(source->columns, position)->atttypid);
+}
 
-	SourceColumn *column = palloc(sizeof(SourceColumn));
+SourceColumn *
+source_system_column(const Source *source, const char *name, Oid type)
+{
+	return make_column(source, name, "model", type);
+}
 
-	column->name = column_name(source, position);
-	column->sql = psprintf("%s.%s", source->alias, quote_identifier(column->name));
-	column->argument = argument;
-	column->type = getBaseType(TupleDescAttr(source->columns, position)->atttypid);
-	return column;
+int
+column_position(List *columns, const char *name)
+{
+	for (int i = 0; i < list_length(columns); i++)
+		if (strcmp(((SourceColumn *) list_nth(columns, i))->name, name) == 0)
+			return i;
+	return -1;
 }
 
 List *
@@ -171,11 +215,10 @@ source_columns(const Source *source, List *names, const char *argument)
 	{
 		SourceColumn *column = source_column(source, list_nth(names, i), argument);
 
-		for (int earlier = 0; earlier < i; earlier++)
-			if (((SourceColumn *) list_nth(columns, earlier))->name == column->name)
-				ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
-				        errmsg("%s names column \"%s\" twice", argument, column->name),
-				        errhint("Give each name once."));
+		if (column_position(columns, column->name) >= 0)
+			ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+			        errmsg("%s names column \"%s\" twice", argument, column->name),
+			        errhint("Give each name once."));
 		columns = lappend(columns, column);
 	}
 	return columns;

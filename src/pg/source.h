@@ -6,16 +6,21 @@
 #define ENVYFREE_PG_SOURCE_H
 
 #include "access/tupdesc.h"
-#include "nodes/pg_list.h"
+#include "nodes/parsenodes.h"
 #include "utils/queryenvironment.h"
 
 typedef struct Source
 {
-	const char *sql;   /* a FROM item with its alias */
-	const char *alias; /* quoted: a table's own name, else `source` */
+	const char *sql;    /* a FROM item with its alias */
+	const char *alias;  /* quoted: a table's own name, else `source` */
+	Oid relation;       /* InvalidOid for a SELECT */
+	const char *select; /* of all its columns */
+	Query *query;       /* the same, analysed */
 	TupleDesc columns;
-	bool rereadable;             /* a second scan is cheap and gives the same rows */
-	EphemeralNamedRelation kept; /* set by source_keep() */
+
+	/* source_keep() sets these. */
+	const char *rescanned; /* a SELECT of the columns that are needed */
+	EphemeralNamedRelation kept;
 } Source;
 
 typedef struct SourceColumn
@@ -29,10 +34,27 @@ typedef struct SourceColumn
 /* Checks and describes the source, without running it. */
 extern Source *source_open(const char *text);
 
+/*
+ * Analyses a statement that will not be run, out of sight of other extensions' hooks. They trust
+ * that every node's location lies in `text`, and here only the nodes that can be at fault need to.
+ */
+extern Query *analyse_privately(RawStmt *statement, const char *text);
+
+extern RawStmt *parse_statement(const char *sql);
+
+/* Until the caller pops `context`, a syntax error points into `query` instead of the statement. */
+extern void push_query_context(ErrorContextCallback *context, const char *query);
+
 /* Finds a column by its exact name, else as the only match in another letter case. */
 extern SourceColumn *source_column(const Source *source, const char *name, const char *argument);
 
-/* The same for a List of names, none of which may find the same column as another. */
+/* A table's column such as ctid, which only a model can name. */
+extern SourceColumn *source_system_column(const Source *source, const char *name, Oid type);
+
+/* Where a List of SourceColumns has the one of this exact name, or -1. */
+extern int column_position(List *columns, const char *name);
+
+/* source_column() for a List of names, none of which may find the same column as another. */
 extern List *source_columns(const Source *source, List *names, const char *argument);
 
 /* The column cast to float8[], float8 or text. The first two refuse what is not numeric. */

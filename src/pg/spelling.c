@@ -1,10 +1,10 @@
 #include "postgres.h"
 
 #include "base/work.h"
-#include "pg/arguments.h"
 #include "pg/dictionary.h"
 #include "pg/source.h"
 #include "pg/spelling.h"
+#include "pg/text.h"
 
 #define WHITE_SPACE " \t\r\n"
 

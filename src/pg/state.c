@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/execnodes.h"
 #include "port/pg_bitutils.h"
 #include "utils/builtins.h"
@@ -26,9 +27,17 @@ typedef struct LargeState
 {
 	ExpandedObjectHeader header;
 	StateHeader *flat;
+	size_t capacity;
+	size_t counted_bytes;
+	MemoryContextCallback on_free;
 } LargeState;
 
+/* The leader of a parallel aggregate holds its own part, those of two workers, and the whole. */
+#define COPIES_OF_PART 4
+
 static const char large_context_name[] = "envyfree state";
+static size_t large_bytes;
+static bool has_grown; /* any state, since the last check of them all */
 
 static const StateKind *kinds[MAX_STATE_KINDS];
 static int kind_count;
@@ -76,30 +85,29 @@ large_capacity(size_t size)
 	return pg_nextpower2_64(size);
 }
 
-void *
-state_reserve(void *state, size_t size)
+static LargeState *
+large_owner(void *state)
 {
-	size_t old_size = VARSIZE(state);
-	char *grown = state;
+	return GetMemoryChunkContext(state)->reset_cbs->arg;
+}
 
-	if (likely(size <= old_size))
-		return state;
-	check_size(size);
-	size = Max(size, Min(2 * old_size, old_size + LARGE_STATE_STEP));
-	if (size < LARGE_STATE_BYTES)
-		grown = memcpy(palloc(size), state, old_size);
-	else if (!is_large(state))
-	{
-		MemoryContext memory = AllocSetContextCreateInternal(
-		    CurrentMemoryContext, large_context_name, ALLOCSET_SMALL_SIZES);
+static void
+count_large(LargeState *large, size_t bytes)
+{
+	large_bytes += bytes - large->counted_bytes;
+	large->counted_bytes = bytes;
+}
 
-		grown = memcpy(MemoryContextAllocHuge(memory, large_capacity(size)), state, old_size);
-	}
-	else if (size > large_capacity(old_size))
-		grown = repalloc_huge(state, large_capacity(size));
-	work_zero(grown + old_size, size - old_size);
-	SET_VARSIZE(grown, size);
-	return grown;
+static void
+uncount_large(void *large)
+{
+	count_large(large, 0);
+}
+
+size_t
+state_large_bytes(void)
+{
+	return large_bytes;
 }
 
 static Size
@@ -114,6 +122,45 @@ flatten(ExpandedObjectHeader *large, void *result, Size size)
 	memcpy(result, ((LargeState *) large)->flat, size);
 }
 
+static void *
+allocate_large(size_t size)
+{
+	static const ExpandedObjectMethods methods = {flat_size, flatten};
+	MemoryContext memory = AllocSetContextCreateInternal(CurrentMemoryContext, large_context_name,
+	                                                     ALLOCSET_SMALL_SIZES);
+	LargeState *large = MemoryContextAllocZero(memory, sizeof(LargeState));
+
+	EOH_init_header(&large->header, &methods, memory);
+	large->on_free = (MemoryContextCallback){.func = uncount_large, .arg = large};
+	MemoryContextRegisterResetCallback(memory, &large->on_free);
+	large->capacity = large_capacity(size);
+	return MemoryContextAllocHuge(memory, large->capacity);
+}
+
+void *
+state_reserve(void *state, size_t size)
+{
+	size_t old_size = VARSIZE(state);
+	char *grown = state;
+
+	if (likely(size <= old_size))
+		return state;
+	check_size(size);
+	size = Max(size, Min(2 * old_size, old_size + LARGE_STATE_STEP));
+	if (size < LARGE_STATE_BYTES)
+		grown = memcpy(palloc(size), state, old_size);
+	else if (!is_large(state))
+		grown = memcpy(allocate_large(size), state, old_size);
+	else if (size > large_owner(state)->capacity)
+		grown = repalloc_huge(state, large_owner(state)->capacity = large_capacity(size));
+	if (size >= LARGE_STATE_BYTES)
+		count_large(large_owner(grown), size);
+	has_grown = true;
+	work_zero(grown + old_size, size - old_size);
+	SET_VARSIZE(grown, size);
+	return grown;
+}
+
 static inline LargeState *
 large_argument(FunctionCallInfo fcinfo, int position)
 {
@@ -122,24 +169,59 @@ large_argument(FunctionCallInfo fcinfo, int position)
 	return (LargeState *) DatumGetEOHP(PG_GETARG_DATUM(position));
 }
 
+static const StateKind *
+kind_of(const StateHeader *state)
+{
+	for (int i = 0; i < kind_count; i++)
+		if (state->tag == kinds[i]->tag)
+			return kinds[i];
+	return NULL;
+}
+
+static void
+check_with_copies(const StateKind *kind, double bytes)
+{
+	if (!kind->allows_for_copies && bytes > max_memory_bytes())
+		reject_memory(bytes, "Without parallel workers, fewer copies are held.");
+}
+
+/* A hashed GROUP BY spills only new groups. Those in memory can grow far past work_mem. */
+static void
+check_all_states(const StateHeader *grown, const Node *caller, MemoryContext aggregate_memory)
+{
+	const AggState *node = IsA(caller, AggState) ? (const AggState *) caller : NULL;
+	bool is_hashed = node && node->num_hashes > 0;
+	double bytes = (double) large_bytes;
+
+	if (is_hashed)
+		bytes += Max(0, (double) MemoryContextMemAllocated(aggregate_memory, false) -
+		                    (double) get_hash_memory_limit());
+	if (bytes > max_memory_bytes())
+		reject_memory(bytes,
+		              is_hashed ? "With enable_hashagg off, groups are held one at a time." : NULL);
+	if (node && DO_AGGSPLIT_SKIPFINAL(node->aggsplit))
+		check_with_copies(kind_of(grown), COPIES_OF_PART * (double) VARSIZE(grown));
+}
+
 Datum
 state_result(FunctionCallInfo fcinfo, void *state)
 {
-	static const ExpandedObjectMethods methods = {flat_size, flatten};
 	MemoryContext aggregate_memory;
 
-	if (!is_large(state) || !AggCheckCallContext(fcinfo, &aggregate_memory))
+	if (!(has_grown || is_large(state)) || !AggCheckCallContext(fcinfo, &aggregate_memory))
 		return PointerGetDatum(state);
-
-	MemoryContext memory = GetMemoryChunkContext(state);
-	LargeState *large = large_argument(fcinfo, 0);
-
-	if (!large || large->header.eoh_context != memory)
+	if (unlikely(has_grown))
 	{
-		large = MemoryContextAlloc(memory, sizeof(LargeState));
-		EOH_init_header(&large->header, &methods, memory);
-		MemoryContextSetParent(memory, aggregate_memory);
+		has_grown = false;
+		check_all_states(state, fcinfo->context, aggregate_memory);
+		if (!is_large(state))
+			return PointerGetDatum(state);
 	}
+
+	LargeState *large = large_owner(state);
+
+	if (!large->flat)
+		MemoryContextSetParent(large->header.eoh_context, aggregate_memory);
 	large->flat = state;
 	return EOHPGetRWDatum(&large->header);
 }
@@ -188,11 +270,23 @@ state_combine(FunctionCallInfo fcinfo, const StateKind *kind,
 	void *state = state_for_update(fcinfo, kind);
 	const void *other = state_read(fcinfo, 1, kind);
 
+	/* The parts that the whole is made from are still held too. */
+	if (state && other)
+		check_with_copies(kind, 2 * ((double) VARSIZE(state) + VARSIZE(other)));
 	if (state)
 		return state_result(fcinfo, other ? merge(state, other) : state);
 	if (!other)
 		PG_RETURN_NULL();
-	PG_RETURN_POINTER(other);
+
+	size_t size = VARSIZE(other);
+
+	if (size < LARGE_STATE_BYTES)
+		PG_RETURN_POINTER(other);
+
+	/* With room for the next merges, each of which would otherwise leave a copy behind. */
+	state = memcpy(allocate_large(COPIES_OF_PART * size), other, size);
+	count_large(large_owner(state), size);
+	return state_result(fcinfo, state);
 }
 
 int64
@@ -210,11 +304,10 @@ validated(Datum bytes)
 {
 	StateHeader *state = (StateHeader *) DatumGetPointer(bytes);
 	size_t size = VARSIZE(state);
+	const StateKind *kind = size >= sizeof(StateHeader) ? kind_of(state) : NULL;
 
-	for (int i = 0; i < kind_count; i++)
-		if (size >= kinds[i]->min_size && state->tag == kinds[i]->tag &&
-		    kinds[i]->is_valid(state, size))
-			return bytes;
+	if (kind && size >= kind->min_size && kind->is_valid(state, size))
+		return bytes;
 	ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
 	        errmsg("invalid aggregate state"),
 	        errhint("Every server must run the same version of envyfree."));

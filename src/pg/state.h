@@ -24,6 +24,9 @@ typedef struct StateKind
 
 	/* Whether the functions of this kind are safe with these `size` bytes, at least min_size. */
 	bool (*is_valid)(const void *state, size_t size);
+
+	/* It keeps itself small enough for the copies that parallel workers make. */
+	bool allows_for_copies;
 } StateKind;
 
 #define STATE_TAG(a, b, c, version) ((uint32) (a) << 24 | (b) << 16 | (c) << 8 | (version))
@@ -44,6 +47,9 @@ extern void *state_new(const StateKind *kind, size_t size);
 
 /* The state itself if it has `size` bytes, else one grown with zeroes, which may have moved. */
 extern void *state_reserve(void *state, size_t size);
+
+/* The bytes in all of this process's states that state_reserve() has made large. */
+extern size_t state_large_bytes(void);
 
 /* What a transition function returns, on every path, if it uses state_reserve(). */
 extern Datum state_result(FunctionCallInfo fcinfo, void *state);

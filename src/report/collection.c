@@ -1,7 +1,6 @@
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"
-#include "miscadmin.h"
 
 #include "base/work.h"
 #include "report/collection.h"
@@ -50,7 +49,7 @@ collection_is_valid(const void *state, size_t size)
 		return false;
 	for (uint64 at = 0; at < collection->used; at += record_at(collection, at)->size)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (!record_is_valid(record_at(collection, at), collection->used - at))
 			return false;
 	}
@@ -84,7 +83,7 @@ compare_runs(const void *left, const void *right)
 	const Record *b = *(const Record *const *) right;
 	int order = compare_reports(a, b);
 
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	return order
 	           ? order
 	           : (a->numbers.run_at > b->numbers.run_at) - (a->numbers.run_at < b->numbers.run_at);
@@ -116,7 +115,7 @@ collection_records(const Collection *collection, int *count)
 	qsort(records, total, sizeof(Record *), compare_runs);
 	for (int i = total - 1; i >= 0; i--)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (!latest || compare_reports(records[i], latest) != 0)
 			latest = records[i];
 		if (records[i]->numbers.run_at == latest->numbers.run_at || matters_later(records[i]))
@@ -132,7 +131,7 @@ compare_places(const void *left, const void *right)
 	const Record *a = *(const Record *const *) left;
 	const Record *b = *(const Record *const *) right;
 
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	return (a > b) - (a < b);
 }
 
@@ -159,7 +158,7 @@ make_room(Collection *collection, size_t more)
 	collection->used = 0;
 	for (int i = 0; i < count; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		append(collection, records[i], records[i]->size);
 	}
 

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "miscadmin.h"
-
 #include "base/work.h"
 #include "report/digest.h"
 #include "report/fields.h"
@@ -38,7 +36,7 @@ compare_series(const Finding *a, const Finding *b)
 {
 	int order = a->measure.order - b->measure.order;
 
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	if (order == 0)
 		order = strcmp(a->measure.name, b->measure.name);
 	/* Shorter first: everyone before groups, attributes before intersections, 9 before 10. */
@@ -112,7 +110,7 @@ digest_report(const Record **records, int count)
 	{
 		Finding *finding = &findings[i];
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		read_finding(finding, records[i]);
 		if (!run || run->run_at != finding->numbers.run_at)
 		{

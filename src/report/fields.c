@@ -2,11 +2,10 @@
 
 #include <math.h>
 
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "pg/settings.h"
+#include "base/work.h"
 #include "report/fields.h"
 
 /* Parsing and printing JSON leave kilobytes behind, and a report can have a million findings. */
@@ -22,10 +21,9 @@ static void *
 end_scratch(MemoryContext caller, const void *result, size_t size)
 {
 	MemoryContext scratch = MemoryContextSwitchTo(caller);
-	void *copy = memcpy(palloc(size), result, size);
+	void *copy = memcpy(work_alloc(size, 1), result, size);
 
 	MemoryContextDelete(scratch);
-	check_memory((double) MemoryContextMemAllocated(caller, false));
 	return copy;
 }
 
@@ -76,7 +74,7 @@ field_length(const JsonbValue *array)
 JsonbValue *
 field_element(const JsonbValue *array, int position)
 {
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	return position < field_length(array)
 	           ? getIthJsonbValueFromContainer(array->val.binary.data, position)
 	           : NULL;
@@ -120,7 +118,7 @@ field_members(const JsonbValue *object)
 bool
 field_next(Members *members)
 {
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	while (members->iterator)
 		if (JsonbIteratorNext(&members->iterator, &members->value, true) == WJB_KEY)
 		{

@@ -1,8 +1,7 @@
 /* The page's frame and verdict, and what its charts share. */
 #include "postgres.h"
 
-#include "mb/pg_wchar.h"
-
+#include "pg/text.h"
 #include "report/html.h"
 
 #define MAX_VERDICT_ITEMS 3
@@ -27,10 +26,15 @@ static const struct
 static void
 add_escaped(StringInfo text, const char *name)
 {
-	const unsigned char *at = (unsigned char *) pg_server_to_any(name, (int) strlen(name), PG_UTF8);
+	const unsigned char *at =
+	    (const unsigned char *) text_in_utf8(name, &(int){(int) strlen(name)});
+	/* Bytes of no known encoding become replacement characters. */
+	bool is_unreadable = string_encoding(name) == PG_SQL_ASCII;
 
-	for (; *at; at += pg_utf_mblen(at))
-		if (strchr("<>&\"'", *at) || (IS_HIGHBIT_SET(*at) && GetDatabaseEncoding() != PG_UTF8))
+	for (; *at; at += is_unreadable ? 1 : pg_utf_mblen(at))
+		if (IS_HIGHBIT_SET(*at) && is_unreadable)
+			appendStringInfoString(text, "&#65533;");
+		else if (strchr("<>&\"'", *at) || (IS_HIGHBIT_SET(*at) && GetDatabaseEncoding() != PG_UTF8))
 			appendStringInfo(text, "&#%u;", (unsigned) utf8_to_unicode(at));
 		else
 			appendBinaryStringInfo(text, (const char *) at, pg_utf_mblen(at));

@@ -1,7 +1,6 @@
 /* Envy between groups, as a grid of shades that also reads in grey. */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "base/work.h"
@@ -68,7 +67,7 @@ gather_maps(const Report *report)
 	{
 		const Finding *finding = lfirst(item);
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (finding->measure.kind != KIND_GROUP_ENVY)
 			continue;
 
@@ -106,7 +105,7 @@ gather_maps(const Report *report)
 static int
 compare_names(const ListCell *a, const ListCell *b)
 {
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	return strcmp(((HeatGroup *) lfirst(a))->key, ((HeatGroup *) lfirst(b))->key);
 }
 
@@ -116,7 +115,7 @@ compare_most_envy(const ListCell *left, const ListCell *right)
 	const HeatGroup *a = lfirst(left);
 	const HeatGroup *b = lfirst(right);
 
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	return a->highest == b->highest ? compare_names(left, right) : a->highest < b->highest ? 1 : -1;
 }
 
@@ -128,7 +127,7 @@ compare_cells(const ListCell *left, const ListCell *right)
 	double rate_a = fmax(a->finding->numbers.value, -INFINITY);
 	double rate_b = fmax(b->finding->numbers.value, -INFINITY);
 
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	return rate_a == rate_b ? a->position - b->position : rate_a < rate_b ? 1 : -1;
 }
 
@@ -253,7 +252,7 @@ write_map(Writer *page, HeatMap *map, double limit)
 	{
 		const HeatCell *cell = lfirst(item);
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (cell->envier->place >= 0 && cell->envied->place >= 0)
 			draw_cell(page, cell, count, row_height, darkest);
 	}

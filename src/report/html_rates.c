@@ -1,8 +1,6 @@
 /* Rates by group: a table for each set of attributes, stratum and class. */
 #include "postgres.h"
 
-#include "miscadmin.h"
-
 #include "base/work.h"
 #include "pg/dictionary.h"
 #include "report/html.h"
@@ -46,7 +44,7 @@ compare_rows(const ListCell *left, const ListCell *right)
 	double rate_b = fmax(cell_value(b, 0), -INFINITY);
 	int order = strcmp(a->table, b->table);
 
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	if (order == 0)
 		order = (rate_a < rate_b) - (rate_a > rate_b);
 	return order ? order : a->position - b->position;
@@ -63,7 +61,7 @@ gather_rows(const Report *report)
 	{
 		const Finding *finding = lfirst(cell);
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (finding->measure.kind != KIND_GROUP_RATE)
 			continue;
 

@@ -1,8 +1,7 @@
 /* A history: the verdict of every run, and a small chart for each finding of the last one. */
 #include "postgres.h"
 
-#include "miscadmin.h"
-
+#include "base/work.h"
 #include "report/html.h"
 
 #define MAX_SHOWN_TRENDS 36
@@ -28,7 +27,7 @@ typedef enum Line
 static const FindingNumbers *
 point(const Series *series, int position)
 {
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	return &((Finding *) list_nth(series->history, position))->numbers;
 }
 
@@ -179,7 +178,7 @@ draw_verdicts(Writer *page, List *runs, Range time)
 	{
 		const Run *run = lfirst(cell);
 
-		CHECK_FOR_INTERRUPTS();
+		work_check_interrupts();
 		if (IS_VALID_TIMESTAMP(run->run_at))
 			write_text(page,
 			           "<rect class=\"%s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%d\" height=\"%d\"/>",

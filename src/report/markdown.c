@@ -27,8 +27,13 @@ add_markdown_name(StringInfo text, const char *name)
 		else if (*at == '@')
 			appendStringInfo(text, "%s@%s", at > name && at[-1] == '@' ? "" : "`",
 			                 at[1] == '@' ? "" : "`");
+		/* GitHub links "www." and whatever follows, so a last www must not meet our own full stop.
+		 */
+		else if (strcmp(at, "www") == 0)
+			appendStringInfoString(text, "&#119;");
 		else if (strchr("\\`*[]|~#$!^{}", *at) || (*at == '_' && !in_word) ||
-		         (*at == ':' && at[1] != ' ') || (*at == '.' && isalpha((unsigned char) at[1])))
+		         (*at == ':' && at[1] != ' ') ||
+		         (*at == '.' && (isalpha((unsigned char) at[1]) || (at > name && at[-1] == 'w'))))
 			appendStringInfo(text, "\\%c", *at);
 		else
 			appendStringInfoChar(text, *at);

@@ -6,7 +6,8 @@
 
 #include "pg/arguments.h"
 #include "pg/job.h"
-#include "pg/scan.h"
+#include "pg/rescan.h"
+#include "report/naming.h"
 #include "report/section.h"
 
 static const ReportSection *const sections[] = {&envy_section, &discrimination_section,
@@ -90,14 +91,16 @@ fairness_report(PG_FUNCTION_ARGS)
 	Reporter reporter = {
 	    .result = &result,
 	    .schema = extension_schema(fcinfo),
-	    .name = options_text(&options, "name", source->alias),
+	    .name = options_text(&options, "name", default_report_name(source)),
+	    .source = source_identity(source),
+	    .rows = UNKNOWN_COUNT,
 	    /* Not the transaction's time: two runs in one transaction are still two runs. */
 	    .run_at = GetCurrentTimestamp(),
 	    .finding_memory =
 	        AllocSetContextCreate(job.memory, "envyfree finding", ALLOCSET_DEFAULT_SIZES)};
 
 	if (count > 1)
-		source_keep(source, spec.columns);
+		source_keep(source, spec.columns, RESCANS_IN_ONE_SNAPSHOT);
 	for (int i = 0; i < count; i++)
 		run_section(&planned[i], source, &reporter);
 	source_close(source);

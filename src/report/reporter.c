@@ -5,11 +5,15 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "pg/rescan.h"
 #include "report/reporter.h"
 
 bool
 reporter_count(Reporter *reporter, int64 people, int64 skipped)
 {
+	if (reporter->rows != UNKNOWN_COUNT && reporter->rows != people + skipped)
+		reject_changed_source();
+	reporter->rows = people + skipped;
 	reporter->skipped = skipped;
 	reporter->shortage = NULL;
 	if (skipped > 0 &&
@@ -59,6 +63,8 @@ draft_end(const Reporter *reporter, Draft *draft)
 		status = STATUS_NO_DATA;
 		draft->note = reporter->shortage;
 	}
+	if (draft->is_headline)
+		json_add_text(&draft->detail, "source", reporter->source);
 	if (draft->note)
 		json_add_text(&draft->detail, "note", draft->note);
 	json_close_object(&draft->subject);

@@ -19,6 +19,8 @@ typedef struct Reporter
 	ResultBuilder *result;
 	const char *schema; /* the extension's, quoted */
 	const char *name;
+	const char *source; /* its identity */
+	int64 rows;         /* that the sections so far have read */
 	TimestampTz run_at;
 	MemoryContext finding_memory;
 	Standards standards;
@@ -39,7 +41,10 @@ typedef struct Draft
 	MemoryContext caller_memory;
 } Draft;
 
-/* Call it before a section's first finding. False if there is too little data. */
+/*
+ * Call it before a section's first finding. False if there is too little data. Refuses a section
+ * that read more rows than an earlier one.
+ */
 extern bool reporter_count(Reporter *reporter, int64 people, int64 skipped);
 
 /* What is allocated between these two is freed by the second. */

@@ -4,19 +4,17 @@
 #include <math.h>
 
 #include "access/xact.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
-#include "miscadmin.h"
-#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/varlena.h"
 
 #include "pg/arguments.h"
+#include "pg/json.h"
 #include "pg/options.h"
 #include "report/finding.h"
+#include "report/history.h"
+#include "report/naming.h"
 
 #define MAX_LISTED_ALERTS 5
 
@@ -47,40 +45,38 @@ can_commit(FunctionCallInfo fcinfo)
 	       !castNode(CallContext, fcinfo->context)->atomic && !IsSubTransaction();
 }
 
-static void
-execute(const char *command, int count, Oid *types, Datum *values)
+/* The spec, with the name that the history has for its source if it has none of its own. */
+static Datum
+named_spec(Datum source, Datum spec, Oid history)
 {
-	int status = SPI_execute_with_args(command, count, types, values, NULL, false, 0);
+	JsonbContainer *object = &DatumGetJsonbP(spec)->root;
+	JsonBuilder name = {0};
 
-	if (status < 0)
-		elog(ERROR, "could not keep the report: %s", SPI_result_code_string(status));
+	if (!JsonContainerIsObject(object) || options_find(&(Options){object}, "name"))
+		return spec;
+	json_open_object(&name, NULL);
+	json_add_text(&name, "name",
+	              report_name_in_history(source_open(TextDatumGetCString(source)), history));
+	json_close_object(&name);
+	return DirectFunctionCall2(jsonb_concat, spec, JsonbPGetDatum(json_finish(&name)));
 }
 
-/* Returns the table's quoted name, with its schema. */
-static const char *
-prepare_history(FunctionCallInfo fcinfo, text *name)
+/*
+ * Appends the findings, and selects the first few with each status that is not a pass, beside their
+ * number. Without RETURNING, the right to insert into the history is enough.
+ */
+static char *
+append_command(const char *schema, const char *history)
 {
-	RangeVar *table = makeRangeVarFromNameList(textToQualifiedNameList(name));
-	Oid found = RangeVarGetRelid(table, RowExclusiveLock, true);
-
-	if (!OidIsValid(found))
-	{
-		/* Of two first runs at once, the second waits here and then finds the table. */
-		LockDatabaseObject(ProcedureRelationId, fcinfo->flinfo->fn_oid, 0,
-		                   ShareUpdateExclusiveLock);
-		found = RangeVarGetRelid(table, RowExclusiveLock, true);
-	}
-	if (OidIsValid(found))
-		return quote_qualified_identifier(get_namespace_name(get_rel_namespace(found)),
-		                                  get_rel_name(found));
-
-	const char *qualified = quote_qualified_identifier(
-	    get_namespace_name_or_temp(RangeVarGetCreationNamespace(table)), table->relname);
-
-	/* The rows of a typed table can go straight into report_html(). */
-	execute(psprintf("CREATE TABLE %s OF %s.fairness_finding", qualified, extension_schema(fcinfo)),
-	        0, NULL, NULL);
-	return qualified;
+	return psprintf(
+	    "WITH findings AS MATERIALIZED (SELECT * FROM %s.fairness_report($1, $2) WITH ORDINALITY), "
+	    "kept AS (INSERT INTO %s (" FINDING_COLUMNS ") SELECT " FINDING_COLUMNS " FROM findings) "
+	    "SELECT " FINDING_COLUMNS ", alike FROM ("
+	    "SELECT *, pg_catalog.count(*) OVER (PARTITION BY status) AS alike, "
+	    "pg_catalog.row_number() OVER (PARTITION BY status ORDER BY ordinality) AS place "
+	    "FROM findings WHERE status OPERATOR(pg_catalog.<>) 'pass') AS alerts "
+	    "WHERE place OPERATOR(pg_catalog.<=) %d ORDER BY ordinality",
+	    schema, history, MAX_LISTED_ALERTS);
 }
 
 static char *
@@ -117,25 +113,31 @@ describe_alert(StringInfo lines, uint64 row, Status status)
 		                 isnan(lowest) ? column_float(row, COLUMN_MAX_ALLOWED) : lowest);
 }
 
-/* SPI_tuptable holds the findings that did not pass. */
+/* SPI_tuptable holds the result of append_command(). */
 static void
 raise_alert(Status mildest, const char *history)
 {
 	StringInfoData lines;
 	long long count = 0;
+	int listed = 0;
 	Status worst = STATUS_NONE;
 
 	initStringInfo(&lines);
 	for (Status status = STATUS_FAIL; status >= mildest; status--)
+	{
+		long long alike = 0;
+
 		for (uint64 row = 0; row < SPI_processed; row++)
 		{
-			CHECK_FOR_INTERRUPTS();
 			if (status_from_name(column_text(row, COLUMN_STATUS)) != status)
 				continue;
 			worst = Max(worst, status);
-			if (count++ < MAX_LISTED_ALERTS)
+			alike = pg_strtoint64(column_text(row, COLUMN_COUNT));
+			if (listed++ < MAX_LISTED_ALERTS)
 				describe_alert(&lines, row, status);
 		}
+		count += alike;
+	}
 	if (count == 0)
 		return;
 
@@ -165,14 +167,13 @@ run_fairness_report(PG_FUNCTION_ARGS)
 		    errhint("Send the CALL alone and outside a transaction, or pass raise_on => 'never'."));
 	SPI_connect_ext(can_commit(fcinfo) ? SPI_OPT_NONATOMIC : 0);
 
-	const char *history = prepare_history(fcinfo, history_name);
+	const char *schema = extension_schema(fcinfo);
+	Oid table = history_open(history_name, schema);
+	const char *history = quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
+	                                                 get_rel_name(table));
 
-	/* Without RETURNING, the right to insert into the history is enough. */
-	execute(psprintf("WITH findings AS MATERIALIZED (SELECT * FROM %s.fairness_report($1, $2)), "
-	                 "kept AS (INSERT INTO %s (" FINDING_COLUMNS ") SELECT * FROM findings) "
-	                 "SELECT * FROM findings WHERE status OPERATOR(pg_catalog.<>) 'pass'",
-	                 extension_schema(fcinfo), history),
-	        lengthof(values), types, values);
+	values[1] = named_spec(values[0], values[1], table);
+	history_execute(append_command(schema, history), lengthof(values), types, values);
 	raise_alert(mildest, history);
 	SPI_finish();
 	PG_RETURN_VOID();

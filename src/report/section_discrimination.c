@@ -9,7 +9,8 @@
 
 typedef struct RiskPlan
 {
-	AuditArguments audit;           /* with a model */
+	List *sensitive;                /* C strings */
+	const AuditPlan *audit;         /* with a model */
 	const SourceColumn *prediction; /* without one */
 	const SourceColumn *perturbed;
 	double max_risk;
@@ -25,9 +26,9 @@ refuse_keys(const Spec *spec, const char *const *keys, const char *problem)
 }
 
 static void
-plan_model(Spec *spec, RiskPlan *plan)
+plan_model(Spec *spec, RiskPlan *plan, const char *model)
 {
-	AuditArguments *audit = &plan->audit;
+	AuditArguments *audit = &(AuditArguments){model, plan->sensitive};
 	Jsonb *domains = spec_object(spec, "domains");
 
 	refuse_keys(spec, (const char *[]){"prediction", "perturbed", NULL},
@@ -42,21 +43,22 @@ plan_model(Spec *spec, RiskPlan *plan)
 	audit->probability = options_number(&spec->options, "probability", 1, 0, 1);
 	audit->confidence = spec->standards.confidence;
 	audit->min_people = spec->standards.min_people;
-	spec->columns = list_concat(spec->columns, audit_columns(spec->source, audit));
+	plan->audit = audit_plan(spec->source, audit);
+	spec->columns = list_concat(spec->columns, plan->audit->columns);
 }
 
 static void *
 plan_discrimination(Spec *spec)
 {
 	RiskPlan *plan = WORK_ALLOC(RiskPlan, 1);
+	const char *model = options_text(&spec->options, "model", NULL);
 
 	plan->max_risk = spec_limit(spec, "max_risk");
 	plan->max_group_risk = spec_limit(spec, "max_group_risk");
-	plan->audit.model = options_text(&spec->options, "model", NULL);
 	/* With stored predictions, these only say what was perturbed. */
-	plan->audit.sensitive = options_names(&spec->options, "sensitive");
-	if (plan->audit.model)
-		plan_model(spec, plan);
+	plan->sensitive = options_names(&spec->options, "sensitive");
+	if (model)
+		plan_model(spec, plan, model);
 	else
 	{
 		refuse_keys(
@@ -124,8 +126,8 @@ report_stored_predictions(const RiskPlan *plan, const Source *source, Reporter *
 	draft.numbers.value = stats.risk;
 	draft.numbers.interval = stats.interval;
 	draft.numbers.allowed.high = plan->max_risk;
-	if (plan->audit.sensitive)
-		draft_add_attributes(&draft, plan->audit.sensitive);
+	if (plan->sensitive)
+		draft_add_attributes(&draft, plan->sensitive);
 	json_add_integer(&draft.detail, "changed", stats.changed);
 	json_add_number(&draft.detail, "hoeffding_bound", stats.hoeffding_bound);
 	draft_end(reporter, &draft);
@@ -137,13 +139,13 @@ run_discrimination(const void *planned, Source *source, Reporter *reporter)
 	const RiskPlan *plan = planned;
 	ListCell *cell;
 
-	if (!plan->audit.model)
+	if (!plan->audit)
 	{
 		report_stored_predictions(plan, source, reporter);
 		return;
 	}
 
-	Audit audit = audit_run(source, &plan->audit);
+	Audit audit = audit_run(source, plan->audit);
 
 	reporter_count(reporter, audit.people, audit.skipped);
 	foreach (cell, audit.rows)

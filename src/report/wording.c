@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-#include "mb/pg_wchar.h"
-#include "miscadmin.h"
-
+#include "base/work.h"
+#include "pg/text.h"
 #include "report/fields.h"
 #include "report/format.h"
 #include "report/wording.h"
@@ -15,9 +14,9 @@
 
 /* Controls would break a line, and direction marks could reorder the words around a name. */
 static bool
-is_hidden(const unsigned char *character)
+is_hidden(const unsigned char *character, int encoding)
 {
-	pg_wchar code = GetDatabaseEncoding() == PG_UTF8 ? utf8_to_unicode(character) : *character;
+	pg_wchar code = encoding == PG_UTF8 ? utf8_to_unicode(character) : *character;
 
 	return code < 0x20 || code == 0x7f || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069);
@@ -26,16 +25,16 @@ is_hidden(const unsigned char *character)
 void
 write_name(Writer *writer, const char *name)
 {
-	int length = (int) strnlen(name, MAX_NAME_BYTES + 1);
-	int shown = pg_mbcliplen(name, length, MAX_NAME_BYTES);
+	int encoding = string_encoding(name);
+	int shown = clipped_length(name, MAX_NAME_BYTES);
 	char clean[MAX_NAME_BYTES + 1];
 	int filled = 0;
 
-	CHECK_FOR_INTERRUPTS();
+	work_check_interrupts();
 	for (int at = 0, width; at < shown; at += width)
 	{
-		width = pg_encoding_mblen(GetDatabaseEncoding(), name + at);
-		if (is_hidden((const unsigned char *) name + at))
+		width = pg_encoding_mblen(encoding, name + at);
+		if (is_hidden((const unsigned char *) name + at, encoding))
 			clean[filled++] = ' ';
 		else
 		{
@@ -44,8 +43,8 @@ write_name(Writer *writer, const char *name)
 		}
 	}
 	clean[filled] = '\0';
-	writer->add_name(&writer->text, length > 0 ? clean : "(empty)");
-	write_text(writer, "%s", shown < length ? "..." : "");
+	writer->add_name(&writer->text, name[0] ? clean : "(empty)");
+	write_text(writer, "%s", name[shown] ? "..." : "");
 }
 
 const char *

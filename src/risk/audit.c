@@ -4,13 +4,11 @@
 #include <math.h>
 
 #include "utils/float.h"
-#include "utils/memutils.h"
 
 #include "base/work.h"
 #include "pg/arguments.h"
 #include "pg/json.h"
-#include "pg/scan.h"
-#include "pg/settings.h"
+#include "pg/rescan.h"
 #include "risk/discrimination.h"
 #include "risk/tally.h"
 #include "risk/trials.h"
@@ -22,16 +20,6 @@ typedef struct Section
 	Jsonb *domains;
 	int effect; /* which of a group's effects; -1 if there can be none */
 } Section;
-
-List *
-audit_columns(const Source *source, const AuditArguments *arguments)
-{
-	List *sensitive = source_columns(source, arguments->sensitive, "sensitive");
-	const Expression *model = trials_model(source, arguments->model, sensitive);
-
-	return list_concat(list_concat(sensitive, model->columns),
-	                   source_columns(source, arguments->by, "by"));
-}
 
 static Section
 make_section(const Attribute *attributes, int count, int effect)
@@ -53,23 +41,6 @@ make_section(const Attribute *attributes, int count, int effect)
 	return section;
 }
 
-/* Building a jsonb leaves a kilobyte behind, and groups can be many. */
-static Jsonb *
-make_subject(List *by, char *const *values)
-{
-	MemoryContext scratch =
-	    AllocSetContextCreate(CurrentMemoryContext, "envyfree subject", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	Jsonb *built = json_subject(by, values);
-
-	MemoryContextSwitchTo(caller);
-
-	Jsonb *subject = DatumGetJsonbPCopy(JsonbPGetDatum(built));
-
-	MemoryContextDelete(scratch);
-	return subject;
-}
-
 static AuditRow *
 make_row(const Section *section, const Tally *tally, const TallyGroup *group, List *by,
          double confidence)
@@ -81,7 +52,7 @@ make_row(const Section *section, const Tally *tally, const TallyGroup *group, Li
 	work_check_interrupts();
 	row->attributes = section->names;
 	row->is_everyone = group == tally->everyone;
-	row->subject = make_subject(row->is_everyone ? NIL : by, group->values);
+	row->subject = json_subject(row->is_everyone ? NIL : by, group->values);
 	row->people = group->people;
 	/* Rounding in the sum must not lift the mean above its worst case. */
 	row->risk = fmin(effect.chance, (double) effect.affected) / people;
@@ -93,7 +64,6 @@ make_row(const Section *section, const Tally *tally, const TallyGroup *group, Li
 	row->lost = tally->has_positive ? (double) effect.lost / people : NAN;
 	row->risk_gap = NAN;
 	row->domains = section->domains;
-	check_memory((double) MemoryContextMemAllocated(CurrentMemoryContext, false));
 	return row;
 }
 
@@ -139,18 +109,31 @@ check_probability(double probability)
 		        errhint("It is the chance that each attribute changes."));
 }
 
-Audit
-audit_run(Source *source, const AuditArguments *arguments)
+AuditPlan *
+audit_plan(const Source *source, const AuditArguments *arguments)
 {
-	double confidence = check_confidence(arguments->confidence);
-	List *sensitive = source_columns(source, arguments->sensitive, "sensitive");
-	List *by = source_columns(source, arguments->by, "by");
-	const Expression *model = trials_model(source, arguments->model, sensitive);
+	AuditPlan *plan = WORK_ALLOC(AuditPlan, 1);
 
+	check_confidence(arguments->confidence);
+	plan->arguments = *arguments;
+	plan->sensitive = source_columns(source, arguments->sensitive, "sensitive");
+	plan->by = source_columns(source, arguments->by, "by");
+	plan->model = trials_model(source, arguments->model, plan->sensitive);
+	plan->columns = list_concat(list_concat_copy(plan->sensitive, plan->model->columns), plan->by);
 	check_probability(arguments->probability);
-	source_keep(source, audit_columns(source, arguments));
+	return plan;
+}
 
-	Grid *grid = grid_observe(source, model, sensitive, arguments->domains);
+Audit
+audit_run(Source *source, const AuditPlan *plan)
+{
+	const AuditArguments *arguments = &plan->arguments;
+	double confidence = arguments->confidence;
+	List *by = plan->by;
+
+	source_keep(source, plan->columns, RESCANS_INDEPENDENT);
+
+	Grid *grid = grid_observe(source, plan->model, plan->sensitive, arguments->domains);
 	Tally tally = tally_empty(grid);
 	Audit audit = {.people = grid->rows};
 

@@ -10,8 +10,8 @@
 #include "pg/ids.h"
 #include "pg/job.h"
 #include "pg/json.h"
+#include "pg/rescan.h"
 #include "pg/result.h"
-#include "pg/scan.h"
 #include "pg/settings.h"
 #include "risk/prediction.h"
 #include "risk/trials.h"
@@ -173,7 +173,8 @@ discrimination_cases(PG_FUNCTION_ARGS)
 	int64 top = argument_optional_count(fcinfo, 4, "top");
 	SourceColumn *id = source_column(source, argument_text(fcinfo, 5, "id"), "id");
 
-	source_keep(source, lappend(list_concat_copy(sensitive, model->columns), id));
+	source_keep(source, lappend(list_concat_copy(sensitive, model->columns), id),
+	            RESCANS_INDEPENDENT);
 
 	Grid *grid = grid_observe(source, model, sensitive, domains);
 	Cases cases = {.grid = grid, .ids = ids_begin(id)};

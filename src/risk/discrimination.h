@@ -7,7 +7,7 @@
 
 #include "utils/jsonb.h"
 
-#include "pg/source.h"
+#include "risk/expression.h"
 #include "stats/intervals.h"
 
 typedef struct AuditArguments
@@ -51,11 +51,20 @@ typedef struct Audit
 	List *rows;
 } Audit;
 
-/* The SourceColumns that the audit reads, for source_keep(). It checks the model, too. */
-extern List *audit_columns(const Source *source, const AuditArguments *arguments);
+/* The arguments, checked and with their names resolved. */
+typedef struct AuditPlan
+{
+	AuditArguments arguments;
+	const Expression *model;
+	List *sensitive; /* of SourceColumns */
+	List *by;
+	List *columns; /* all that the audit reads */
+} AuditPlan;
+
+extern AuditPlan *audit_plan(const Source *source, const AuditArguments *arguments);
 
 /* Scans twice, so it keeps the source's rows if the caller has not. The caller closes it. */
-extern Audit audit_run(Source *source, const AuditArguments *arguments);
+extern Audit audit_run(Source *source, const AuditPlan *plan);
 
 typedef struct RiskStats
 {

@@ -2,24 +2,32 @@
 
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/analyze.h"
 #include "parser/parse_relation.h"
-#include "parser/parse_target.h"
 #include "parser/parser.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 
-#include "pg/scan.h"
 #include "risk/expression.h"
+#include "risk/generated.h"
 #include "risk/prediction.h"
 
 #define SOURCE_VARNO 1
 
+/* For turning the source's own column numbers into positions in the expression's columns. */
+typedef struct Numbering
+{
+	Expression *expression;
+	const Source *source;
+	RangeTblEntry *from;
+	GeneratedColumns *generated; /* NULL leaves them as they are stored */
+} Numbering;
+
 typedef struct Replacement
 {
-	RangeTblEntry *source;
-	int depth; /* of the query that gets the expression, under the source's query */
+	const Expression *expression;
+	ParseState *outermost; /* or NULL */
+	int depth;             /* of the query that gets the expression, under the source's query */
 	ColumnReplacer replace;
 	void *context;
 } Replacement;
@@ -49,79 +57,22 @@ parse_target(const char *text)
 }
 
 static Query *
-analyse(const Source *source, List *targets, const char *text)
+analyse(const Source *source, const char *text)
 {
-	RawStmt *statement =
-	    linitial(raw_parser(psprintf("SELECT FROM %s", source->sql), RAW_PARSE_DEFAULT));
-	QueryEnvironment *environment = create_queryEnv();
-
-	if (source->kept)
-		register_ENR(environment, source->kept);
-	castNode(SelectStmt, statement->stmt)->targetList = copyObject(targets);
-	return parse_analyze_fixedparams(statement, text, NULL, 0, environment);
-}
-
-static List *
-columns_read(const Source *source, Query *query)
-{
-	RangeTblEntry *table = rt_fetch(SOURCE_VARNO, query->rtable);
-	List *names = table->eref->colnames;
-	Bitmapset *numbers = NULL;
-	List *columns = NIL;
-	ListCell *cell;
-
-	foreach (cell, pull_vars_of_level((Node *) query->targetList, 0))
-		if (lfirst_node(Var, cell)->varattno >= 0)
-			numbers = bms_add_member(numbers, lfirst_node(Var, cell)->varattno);
-
-	/* Number 0 is the whole row, and a dropped column has an empty name. */
-	for (int i = 0; i < list_length(names); i++)
-		if ((bms_is_member(0, numbers) || bms_is_member(i + 1, numbers)) &&
-		    strVal(list_nth(names, i))[0] != '\0')
-			columns = lappend(columns, source_column(source, strVal(list_nth(names, i)), "model"));
-	return columns;
-}
-
-Expression *
-expression_parse(const Source *source, const char *text)
-{
-	Expression *expression = palloc0(sizeof(Expression));
+	RawStmt *statement = parse_statement(psprintf("SELECT FROM %s", source->sql));
 	ErrorContextCallback context;
 
-	scan_push_query_context(&context, text);
-	expression->raw_targets = parse_target(text);
+	push_query_context(&context, text);
+	castNode(SelectStmt, statement->stmt)->targetList = parse_target(text);
 
-	Query *query = analyse(source, expression->raw_targets, text);
+	Query *query = analyse_privately(statement, text);
 
 	error_context_stack = context.previous;
 	if (query->hasAggs || query->hasWindowFuncs || query->hasTargetSRFs)
 		reject_model("must not call an aggregate, window or set-returning function");
 	if (list_length(query->targetList) != 1)
 		reject_model("must be one SQL expression");
-
-	Node *tree = (Node *) linitial_node(TargetEntry, query->targetList)->expr;
-
-	expression->type = prediction_type(exprType(tree));
-	if (!OidIsValid(expression->type))
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-		        errmsg("model must give " PREDICTION_TYPES ", but gives %s",
-		               format_type_be(exprType(tree))),
-		        errhint("Audit the decision, or cast the result to text."));
-	expression->text_length = strlen(text);
-	expression->columns = columns_read(source, query);
-	expression->is_immutable = !query->hasSubLinks && !contain_mutable_functions(tree);
-	return expression;
-}
-
-bool
-expression_reads(const Expression *expression, const SourceColumn *column)
-{
-	ListCell *cell;
-
-	foreach (cell, expression->columns)
-		if (strcmp(((SourceColumn *) lfirst(cell))->name, column->name) == 0)
-			return true;
-	return false;
+	return query;
 }
 
 /* A reference to the whole row, as in approve(applicants), as a row of its columns. */
@@ -137,54 +88,115 @@ spell_out_row(const Var *whole, RangeTblEntry *source)
 #endif
 	          -1, is_named, is_named ? NULL : &row->colnames, &row->args);
 	row->row_typeid = whole->vartype;
-	row->row_format = COERCE_IMPLICIT_CAST;
+	row->row_format = is_named ? COERCE_EXPLICIT_CAST : COERCE_IMPLICIT_CAST;
 	row->location = -1;
 	return (Node *) row;
+}
+
+static Node *
+number_column(Var *var, replace_rte_variables_context *walk)
+{
+	const Numbering *numbering = walk->callback_arg;
+	Expression *expression = numbering->expression;
+
+	if (var->varattno == InvalidAttrNumber)
+		return replace_rte_variables_mutator(spell_out_row(var, numbering->from), walk);
+
+	const char *name = get_rte_attribute_name(numbering->from, var->varattno);
+	const SourceColumn *column = var->varattno > 0
+	                                 ? source_column(numbering->source, name, "model")
+	                                 : source_system_column(numbering->source, name, var->vartype);
+	Node *formula = numbering->generated && var->varattno > 0
+	                    ? generated_formula(numbering->generated, name)
+	                    : NULL;
+
+	if (formula)
+	{
+		IncrementVarSublevelsUp(formula, (int) var->varlevelsup, 0);
+		return replace_rte_variables_mutator(formula, walk);
+	}
+	if (!expression_reads(expression, column))
+		expression->columns = lappend(expression->columns, (void *) column);
+	var = copyObject(var);
+	var->varattno = (AttrNumber) (column_position(expression->columns, column->name) + 1);
+	return (Node *) var;
+}
+
+static Node *
+number_columns(Node *tree, Numbering *numbering)
+{
+	return replace_rte_variables(tree, SOURCE_VARNO, 0, number_column, numbering, NULL);
+}
+
+Expression *
+expression_parse(const Source *source, const char *text, List *sensitive)
+{
+	Expression *expression = palloc0(sizeof(Expression));
+	Query *query = analyse(source, text);
+	Node *tree = (Node *) linitial_node(TargetEntry, query->targetList)->expr;
+	Numbering numbering = {expression, source, rt_fetch(SOURCE_VARNO, query->rtable)};
+
+	expression->type = prediction_type(exprType(tree));
+	if (!OidIsValid(expression->type))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+		        errmsg("model must give " PREDICTION_TYPES ", but gives %s",
+		               format_type_be(exprType(tree))),
+		        errhint("Audit the decision, or cast the result to text."));
+	expression->has_subqueries = query->hasSubLinks;
+	expression->is_immutable = !query->hasSubLinks && !contain_mutable_functions(tree);
+
+	/*
+	 * A hook such as pg_stat_statements's takes every location to lie in the text of the query that
+	 * it is given. A tree that is read back from its text has none.
+	 */
+	tree = stringToNode(nodeToString(coerce_with_built_in_cast(tree, expression->type)));
+	expression->as_stored = number_columns(tree, &numbering);
+	numbering.generated = generated_columns(source, numbering.from, sensitive);
+	expression->recomputed = number_columns(tree, &numbering);
+	return expression;
+}
+
+bool
+expression_reads(const Expression *expression, const SourceColumn *column)
+{
+	return column_position(expression->columns, column->name) >= 0;
 }
 
 static Node *
 replace_column(Var *var, replace_rte_variables_context *walk)
 {
 	const Replacement *replacement = walk->callback_arg;
-
-	if (var->varattno == InvalidAttrNumber)
-		return replace_rte_variables_mutator(spell_out_row(var, replacement->source), walk);
+	const char *name =
+	    ((SourceColumn *) list_nth(replacement->expression->columns, var->varattno - 1))->name;
+	/* The parser also notes that the column's privileges are needed. */
+	Node *column = replacement->outermost ? colNameToVar(replacement->outermost, name, true, -1)
+	                                      : copyObject((Node *) var);
 
 	/* The replacer works at the level of the expression itself, outside its subqueries. */
-	Var *column = copyObject(var);
+	castNode(Var, column)->varlevelsup = replacement->depth;
 
-	column->varlevelsup = replacement->depth;
+	Node *other = replacement->replace
+	                  ? replacement->replace((Var *) column, name, replacement->context)
+	                  : NULL;
 
-	Node *other = replacement->replace(
-	    column, get_rte_attribute_name(replacement->source, var->varattno), replacement->context);
-
-	if (!other)
-		return copyObject((Node *) var);
-	IncrementVarSublevelsUp(other, (int) var->varlevelsup - replacement->depth, 0);
-	return other;
+	if (other)
+		column = other;
+	IncrementVarSublevelsUp(column, (int) var->varlevelsup - replacement->depth, 0);
+	return column;
 }
 
 Node *
 expression_build(const Expression *expression, ParseState *parser, ColumnReplacer replace,
                  void *context)
 {
-	Replacement replacement = {.replace = replace, .context = context};
-	ParseState *outermost = parser;
+	Replacement replacement = {expression, parser, 0, replace, context};
+	Node *tree = copyObject(replace ? expression->recomputed : expression->as_stored);
 
-	for (; outermost->parentParseState; outermost = outermost->parentParseState)
-		replacement.depth++;
-	replacement.source = rt_fetch(SOURCE_VARNO, outermost->p_rtable);
-
-	/* Names resolve in the source's query, so no name of ours can capture one of the user's. */
-	List *targets = transformTargetList(outermost, copyObject(expression->raw_targets),
-	                                    EXPR_KIND_SELECT_TARGET);
-	Node *tree = (Node *) linitial_node(TargetEntry, targets)->expr;
-
-	tree = coerce_with_built_in_cast(tree, expression->type);
-	parser->p_hasSubLinks |= outermost->p_hasSubLinks;
+	if (parser)
+		parser->p_hasSubLinks |= expression->has_subqueries;
+	for (; parser && replacement.outermost->parentParseState; replacement.depth++)
+		replacement.outermost = replacement.outermost->parentParseState;
 	IncrementVarSublevelsUp(tree, replacement.depth, 0);
-	if (!replace)
-		return tree;
 	return replace_rte_variables(tree, SOURCE_VARNO, replacement.depth, replace_column,
 	                             &replacement, NULL);
 }

@@ -9,24 +9,28 @@
 
 #include "pg/source.h"
 
+/* In the trees, a Var's number is a position in `columns`, and no node has a location. */
 typedef struct Expression
 {
-	List *raw_targets; /* the one ResTarget, as parsed */
-	size_t text_length;
-	Oid type;      /* a prediction_type() */
-	List *columns; /* the SourceColumns that it reads */
+	Node *as_stored;
+	Node *recomputed; /* with formulas for the generated columns that follow a sensitive one */
+	Oid type;         /* a prediction_type() */
+	List *columns;    /* the SourceColumns that the two read */
+	bool has_subqueries;
 	bool is_immutable;
 } Expression;
 
-extern Expression *expression_parse(const Source *source, const char *text);
+/* Call it before source_keep(). `sensitive` is a List of SourceColumns. */
+extern Expression *expression_parse(const Source *source, const char *text, List *sensitive);
 extern bool expression_reads(const Expression *expression, const SourceColumn *column);
 
 /* Says what to read in place of a column, given as its Var and its name; NULL for no change. */
 typedef Node *(*ColumnReplacer)(Var *column, const char *name, void *context);
 
 /*
- * For a parser hook: the expression with columns replaced, if `replace` is not NULL. The source is
- * the only FROM item of the outermost query, and `parser` is of that query or of one inside it.
+ * A copy of the expression: as stored if `replace` is NULL, else recomputed from replaced columns.
+ * In a parser hook, the source is the only FROM item of the outermost query, and `parser` is of
+ * that query or of one inside it. With no parser the copy is for no query, only to be looked at.
  */
 extern Node *expression_build(const Expression *expression, ParseState *parser,
                               ColumnReplacer replace, void *context);

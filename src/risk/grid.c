@@ -136,22 +136,34 @@ check_combinations(const Grid *grid)
 	double combinations = 1;
 
 	for (int i = 0; i < grid->attribute_count; i++)
-		combinations *= Max(grid->attributes[i].values->count, 2);
+	{
+		const Attribute *attribute = &grid->attributes[i];
+
+		combinations *=
+		    Max(attribute->values->count, 2) +
+		    (attribute->has_outsiders && expression_reads(grid->model, attribute->column));
+	}
 	if (combinations > max_combinations)
-		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
-		        errmsg("the sensitive columns have at least %g combinations of values, but "
-		               "envyfree.max_combinations is %d",
-		               combinations, max_combinations),
-		        errhint("Audit fewer columns at once, list fewer values in domains, or raise "
-		                "envyfree.max_combinations."));
+		ereport(
+		    ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+		    errmsg("the sensitive columns have at least %g combinations of values, but "
+		           "envyfree.max_combinations is %d",
+		           combinations, max_combinations),
+		    errdetail("NULL counts as one more value, and so do those that domains leaves out."),
+		    errhint("Audit fewer columns at once, list fewer values in domains, or raise "
+		            "envyfree.max_combinations."));
 }
 
 static void
-add_outsider(Attribute *attribute, Datum value, bool is_null)
+add_outsider(const Grid *grid, Attribute *attribute, Datum value, bool is_null)
 {
 	ValueSet *unlisted = attribute->unlisted;
 
-	attribute->has_outsiders = true;
+	if (!attribute->has_outsiders)
+	{
+		attribute->has_outsiders = true;
+		check_combinations(grid);
+	}
 	if (!is_null && unlisted && unlisted->count < MAX_VALUES && value_set_find(unlisted, value) < 0)
 		value_set_add(unlisted, &value, 1);
 }
@@ -170,7 +182,7 @@ observe_row(TupleTableSlot *row, void *context)
 		           value_set_find(attribute->values, row->tts_values[i]) >= 0))
 			continue;
 		if (row->tts_isnull[i] || attribute->is_listed)
-			add_outsider(attribute, row->tts_values[i], row->tts_isnull[i]);
+			add_outsider(grid, attribute, row->tts_values[i], row->tts_isnull[i]);
 		else
 		{
 			add_value(attribute, row->tts_values[i]);

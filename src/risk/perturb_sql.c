@@ -4,11 +4,14 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "base/hash.h"
+#include "base/work.h"
 #include "pg/arguments.h"
 #include "pg/packed.h"
+#include "pg/text.h"
 #include "risk/values.h"
 
 /* Keeps these draws apart from those of ef_predict() for the same key. */
@@ -20,6 +23,8 @@ typedef struct Domain
 	MemoryContext memory;
 	Datum array;
 	ValueSet *values;
+	int *drawn;  /* the position in `values` of each place in the order of the draw */
+	int *places; /* its inverse */
 } Domain;
 
 static ValueSet *
@@ -47,8 +52,40 @@ distinct_values(ArrayType *array, Oid collation)
 	return set;
 }
 
-static ValueSet *
-domain_values(FunctionCallInfo fcinfo)
+static int
+compare_spellings(const void *a, const void *b, void *spellings)
+{
+	work_check_interrupts();
+	return strcmp(((char **) spellings)[*(const int *) a], ((char **) spellings)[*(const int *) b]);
+}
+
+/* Text goes by its bytes in UTF-8, so that a restore with another collation changes no draw. */
+static void
+order_for_drawing(Domain *domain, const ValueSet *set)
+{
+	domain->drawn = palloc(set->count * sizeof(int));
+	domain->places = palloc(set->count * sizeof(int));
+	for (int i = 0; i < set->count; i++)
+		domain->drawn[i] = i;
+	if (OidIsValid(set->type->typcollation) || type_is_rowtype(set->type->type_id))
+	{
+		const char **spellings = palloc(set->count * sizeof(char *));
+
+		for (int i = 0; i < set->count; i++)
+		{
+			const char *spelling = value_set_text(set, i);
+
+			work_check_interrupts();
+			spellings[i] = text_in_utf8(spelling, &(int){(int) strlen(spelling)});
+		}
+		qsort_arg(domain->drawn, set->count, sizeof(int), compare_spellings, spellings);
+	}
+	for (int i = 0; i < set->count; i++)
+		domain->places[domain->drawn[i]] = i;
+}
+
+static const Domain *
+read_domain(FunctionCallInfo fcinfo)
 {
 	FmgrInfo *function = fcinfo->flinfo;
 	Datum array = packed_argument(fcinfo, 1);
@@ -62,26 +99,32 @@ domain_values(FunctionCallInfo fcinfo)
 		function->fn_extra = domain;
 	}
 	if (domain->values && datumIsEqual(array, domain->array, false, -1))
-		return domain->values;
+		return domain;
 	domain->values = NULL;
 	MemoryContextReset(domain->memory);
 
 	MemoryContext caller = MemoryContextSwitchTo(domain->memory);
 
 	domain->array = datumCopy(array, false, -1);
-	domain->values = distinct_values(DatumGetArrayTypeP(domain->array), PG_GET_COLLATION());
+
+	ValueSet *values = distinct_values(DatumGetArrayTypeP(domain->array), PG_GET_COLLATION());
+
+	order_for_drawing(domain, values);
+	domain->values = values;
 	MemoryContextSwitchTo(caller);
-	return domain->values;
+	return domain;
 }
 
 static Datum
 perturb(FunctionCallInfo fcinfo, const char *key, size_t key_length)
 {
-	ValueSet *set = domain_values(fcinfo);
+	const Domain *domain = read_domain(fcinfo);
+	ValueSet *set = domain->values;
 	double probability = check_range(PG_GETARG_FLOAT8(3), "probability", 0, 1);
 	const text *salt = PG_GETARG_TEXT_PP(4);
-	uint64 draw = hash_key(key, key_length,
-	                       hash_key(VARDATA_ANY(salt), VARSIZE_ANY_EXHDR(salt), PERTURB_SEED));
+	int salt_length = VARSIZE_ANY_EXHDR(salt);
+	const char *salt_utf8 = text_in_utf8(VARDATA_ANY(salt), &salt_length);
+	uint64 draw = hash_key(key, key_length, hash_key(salt_utf8, salt_length, PERTURB_SEED));
 
 	if (hash_to_unit(draw) >= probability)
 		return PG_GETARG_DATUM(0);
@@ -89,8 +132,8 @@ perturb(FunctionCallInfo fcinfo, const char *key, size_t key_length)
 	int own = value_set_find(set, PG_GETARG_DATUM(0));
 	int other = (int) (hash_mix(draw) % (set->count - (own >= 0)));
 
-	other += own >= 0 && other >= own;
-	return datumCopy(set->values[other], set->type->typbyval, set->type->typlen);
+	other += own >= 0 && other >= domain->places[own];
+	return datumCopy(set->values[domain->drawn[other]], set->type->typbyval, set->type->typlen);
 }
 
 PG_FUNCTION_INFO_V1(perturb_by_text);
@@ -98,8 +141,10 @@ Datum
 perturb_by_text(PG_FUNCTION_ARGS)
 {
 	const text *key = PG_GETARG_TEXT_PP(2);
+	int length = VARSIZE_ANY_EXHDR(key);
+	const char *utf8 = text_in_utf8(VARDATA_ANY(key), &length);
 
-	return perturb(fcinfo, VARDATA_ANY(key), VARSIZE_ANY_EXHDR(key));
+	return perturb(fcinfo, utf8, length);
 }
 
 PG_FUNCTION_INFO_V1(perturb_by_integer);

@@ -4,7 +4,6 @@
 #include "access/transam.h"
 #include "utils/float.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
 #include "base/hash.h"
 #include "pg/arguments.h"
@@ -83,8 +82,6 @@ add_row(TupleTableSlot *row, void *context)
 
 	coding_add(&sample->coding, &labels, ranks, ballots->members);
 	ballots_add(ballots, ranks, classes);
-	if (ballots->rows % BLOCK_ROWS == 0)
-		check_memory((double) MemoryContextMemAllocated(sample->memory, false));
 	MemoryContextSwitchTo(row_memory);
 }
 

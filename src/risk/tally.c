@@ -192,7 +192,7 @@ sum_groups(const Grid *grid, Tally *tally)
 }
 
 Tally
-tally_run(const Grid *grid, List *by, const char *positive, double probability)
+tally_run(Grid *grid, List *by, const char *positive, double probability)
 {
 	Tallying tallying = {.grid = grid,
 	                     .tally = tally_empty(grid),

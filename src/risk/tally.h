@@ -31,6 +31,6 @@ typedef struct Tally
 extern Tally tally_empty(const Grid *grid);
 
 /* `by` is a List of SourceColumns, and `positive` may be NULL. */
-extern Tally tally_run(const Grid *grid, List *by, const char *positive, double probability);
+extern Tally tally_run(Grid *grid, List *by, const char *positive, double probability);
 
 #endif

@@ -6,20 +6,33 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_collate.h"
 #include "utils/array.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
 
-#include "base/work.h"
+#include "pg/job.h"
+#include "pg/read_only.h"
+#include "pg/rescan.h"
+#include "pg/settings.h"
 #include "risk/trial_query.h"
 
-/* Each copy of the model has its own plan and its own functions' caches. */
 #define MAX_COPIES 400
-#define MAX_COPIED_TEXT ((size_t) 1024 * 1024)
+
+/* The parser, the planner and the executor each copy a query's trees, and cannot be cancelled. */
+#define TREE_GROWTH 8
+#define MAX_COPIED_BYTES (8.0 * 1024 * 1024)
+
+/* A subquery or SQL function has a plan and results of its own in each copy. This is a guess. */
+#define BYTES_PER_SUBPLAN (32.0 * 1024 * 1024)
 
 #define MAX_COLUMNS 1600
 
@@ -86,13 +99,17 @@ loop_values(const Grid *grid, int axis)
 	int lower_bound = 1;
 	Datum *values = WORK_ALLOC(Datum, length);
 	bool *nulls = WORK_ALLOC(bool, length);
+	double bytes = 0;
 
 	for (int combination = 0; combination < length; combination++)
 	{
 		nulls[combination] = grid->outside_axes[combination] >> axis & 1;
-		if (!nulls[combination])
-			values[combination] = set->values[grid_slots(grid, combination)[axis]];
+		if (nulls[combination])
+			continue;
+		values[combination] = set->values[grid_slots(grid, combination)[axis]];
+		bytes += (double) datumGetSize(values[combination], type->typbyval, type->typlen);
 	}
+	check_memory(TREE_GROWTH * grid->axis_count * bytes);
 
 	ArrayType *array = construct_md_array(values, nulls, 1, &length, &lower_bound, type->type_id,
 	                                      type->typlen, type->typbyval, type->typalign);
@@ -102,38 +119,92 @@ loop_values(const Grid *grid, int axis)
 }
 
 static Node *
-build_copy(ParseState *parser, TrialQuery *query, int combination)
+build_copy(ParseState *parser, const Grid *grid, int combination)
 {
-	const Grid *grid = query->grid;
-	Node *copy =
-	    expression_build(grid->model, parser, constant_value, &(Combination){grid, combination});
+	return expression_build(grid->model, parser, constant_value, &(Combination){grid, combination});
+}
 
+static bool
+is_sql_function(Oid function, void *unused)
+{
+	HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	bool is_sql = row && ((Form_pg_proc) GETSTRUCT(row))->prolang == SQLlanguageId;
+
+	if (row)
+		ReleaseSysCache(row);
+	return is_sql;
+}
+
+static bool
+has_subplan(Node *node, void *unused)
+{
+	return node && (IsA(node, SubLink) || check_functions_in_node(node, is_sql_function, NULL) ||
+	                expression_tree_walker(node, has_subplan, NULL));
+}
+
+/* The first combination whose copy folds to the same rule as this one's. */
+static int
+first_alike(const Grid *grid, Node *const *folded, Node *copy, int combination)
+{
 	/* Copies that leave a value as it is are not computed for everyone. */
-	if (!grid->model->is_immutable || grid->outside_axes[combination])
-		return copy;
-	assign_expr_collations(parser, copy);
-	query->folded[combination] = eval_const_expressions(NULL, copy);
-	for (int earlier = 0; earlier < combination; earlier++)
-		if (query->answer_of[earlier] == earlier &&
-		    equal(query->folded[earlier], query->folded[combination]))
+	if (grid->model->is_immutable && !grid->outside_axes[combination])
+		for (int earlier = 0; earlier < combination; earlier++)
+			if (folded[earlier] && !grid->outside_axes[earlier] && equal(folded[earlier], copy))
+				return earlier;
+	return combination;
+}
+
+/*
+ * Folds each copy as the planner will, to find those that are alike, and what all would take: a
+ * short model can fold into a large constant. If that is too much, the query gets a loop.
+ */
+static void
+weigh_copies(void *context)
+{
+	TrialQuery *query = context;
+	const Grid *grid = query->grid;
+	MemoryContext caller = CurrentMemoryContext;
+	MemoryContext trees = AllocSetContextCreate(caller, "envyfree copies", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext scratch = AllocSetContextCreate(trees, "envyfree copy", ALLOCSET_DEFAULT_SIZES);
+	double subplan_bytes = Max(BYTES_PER_SUBPLAN, (double) get_hash_memory_limit());
+	double tree_budget = Min(MAX_COPIED_BYTES, max_memory_bytes() / 2 / TREE_GROWTH);
+	Node *folded[MAX_COPIES] = {0};
+	int subplans = 0;
+
+	for (int i = 0; i < grid->combinations && !query->answers_in_array; i++)
+	{
+		work_check_interrupts();
+		MemoryContextSwitchTo(scratch);
+
+		Node *copy = build_copy(NULL, grid, i);
+		Node *rule = eval_const_expressions(NULL, copy);
+
+		MemoryContextSwitchTo(trees);
+		query->answer_of[i] = first_alike(grid, folded, rule, i);
+		if (query->answer_of[i] == i)
 		{
-			query->answer_of[combination] = earlier;
-			return (Node *) makeNullConst(grid->model->type, -1, exprCollation(copy));
+			folded[i] = lsecond(copyObject(list_make2(copy, rule)));
+			subplans += has_subplan(rule, NULL);
 		}
-	return copy;
+		MemoryContextReset(scratch);
+		query->answers_in_array = (double) MemoryContextMemAllocated(trees, false) > tree_budget ||
+		                          subplans * subplan_bytes > max_memory_bytes();
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(trees);
 }
 
 static Node *
 build_parameter(ParseState *parser, ParamRef *parameter)
 {
-	TrialQuery *query = parser->p_ref_hook_state;
+	const TrialQuery *query = parser->p_ref_hook_state;
 	const Grid *grid = query->grid;
 
 	work_check_interrupts();
 	if (parameter->number < FIRST_COPY)
 		return expression_build(grid->model, parser, NULL, NULL);
 	if (!query->answers_in_array)
-		return build_copy(parser, query, parameter->number - FIRST_COPY);
+		return build_copy(parser, grid, parameter->number - FIRST_COPY);
 	if (parameter->number < FIRST_ARRAY)
 		return expression_build(grid->model, parser, looped_value, (void *) grid);
 	return loop_values(grid, parameter->number - FIRST_ARRAY);
@@ -150,12 +221,30 @@ set_up_parser(ParseState *parser, void *query)
 static void
 append_copy(StringInfo sql, const Grid *grid, int combination)
 {
-	appendStringInfoString(sql, ", CASE WHEN true");
+	int conditions = 0;
+
+	appendStringInfoString(sql, ", ");
 	for (int axis = 0; axis < grid->axis_count; axis++)
 		if (grid->outside_axes[combination] >> axis & 1 && !grid->axes[axis]->is_listed)
-			appendStringInfo(sql, " AND %s IS NOT DISTINCT FROM NULL",
+			appendStringInfo(sql, "%s %s IS NULL", conditions++ == 0 ? "CASE WHEN" : " AND",
 			                 grid->axes[axis]->column->sql);
-	appendStringInfo(sql, " THEN $%d END", FIRST_COPY + combination);
+	appendStringInfo(sql, conditions > 0 ? " THEN $%d END" : "$%d", FIRST_COPY + combination);
+}
+
+/* Also turns each combination's first alike into the position of that one's column. */
+static void
+append_copies(StringInfo sql, TrialQuery *query)
+{
+	int columns = 0;
+
+	for (int i = 0; i < query->grid->combinations; i++)
+		if (query->answer_of[i] == i)
+		{
+			append_copy(sql, query->grid, i);
+			query->answer_of[i] = columns++;
+		}
+		else
+			query->answer_of[i] = query->answer_of[query->answer_of[i]];
 }
 
 static void
@@ -175,13 +264,10 @@ trial_query_build(const Grid *grid, List *columns)
 	ListCell *cell;
 
 	query->grid = grid;
+	query->answer_of = WORK_ALLOC(int, MAX_COPIES);
 	query->answers_in_array =
-	    grid->combinations > Min(MAX_COPIES, MAX_COLUMNS - list_length(columns)) ||
-	    grid->combinations * grid->model->text_length > MAX_COPIED_TEXT;
-	query->answer_of = WORK_ALLOC(int, grid->combinations);
-	query->folded = WORK_ALLOC(Node *, MAX_COPIES);
-	for (int combination = 0; combination < grid->combinations; combination++)
-		query->answer_of[combination] = combination;
+	    grid->combinations > Min(MAX_COPIES, MAX_COLUMNS - list_length(columns));
+	run_read_only(weigh_copies, query);
 
 	initStringInfo(&sql);
 	appendStringInfoString(&sql, "SELECT ");
@@ -193,9 +279,8 @@ trial_query_build(const Grid *grid, List *columns)
 	if (query->answers_in_array)
 		append_loop(&sql, grid);
 	else
-		for (int combination = 0; combination < grid->combinations; combination++)
-			append_copy(&sql, grid, combination);
-	appendStringInfo(&sql, " FROM %s", grid->source->sql);
+		append_copies(&sql, query);
+	appendStringInfo(&sql, " FROM %s", source_undivided(grid->source));
 
 	query->sql = sql.data;
 	/* Only the hook matters, but Citus crashes on an empty list of parameters. */

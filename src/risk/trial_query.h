@@ -17,11 +17,11 @@ typedef struct TrialQuery
 	ParamListInfo parameters;
 	bool answers_in_array;
 	/*
-	 * Which answer each combination has. Once its values are folded in, a rule often comes out the
-	 * same as for an earlier combination; then its own column is not computed. Parsing fills it in.
+	 * Without an array, which column of the answers each combination has. Once its values are
+	 * folded in, a rule often comes out the same as for an earlier combination, and then they share
+	 * one.
 	 */
 	int *answer_of;
-	Node **folded;
 } TrialQuery;
 
 /* `columns` is a List of SQL expressions, as C strings. */

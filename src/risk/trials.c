@@ -5,6 +5,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/work.h"
+#include "pg/rescan.h"
 #include "pg/scan.h"
 #include "risk/prediction.h"
 #include "risk/trial_query.h"
@@ -27,7 +28,7 @@ typedef struct Trials
 Expression *
 trials_model(const Source *source, const char *text, List *sensitive)
 {
-	Expression *model = expression_parse(source, text);
+	Expression *model = expression_parse(source, text, sensitive);
 	ListCell *cell;
 
 	foreach (cell, sensitive)
@@ -53,10 +54,8 @@ own_combination(const Grid *grid, const Datum *values, const bool *nulls)
 
 		if (unlikely(slot < 0))
 		{
-			if (!attribute->has_outsiders)
-				ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				        errmsg("source gave other rows when it was read again"),
-				        errhint("Pass it as a SELECT, which is read once."));
+			if (!attribute->has_outsiders || !(nulls[axis] || attribute->is_listed))
+				reject_changed_source();
 			slot = attribute->values->count;
 		}
 		combination += slot * attribute->stride;
@@ -154,7 +153,7 @@ try_row(TupleTableSlot *row, void *context)
 }
 
 int64
-trials_run(const Grid *grid, const TrialScan *scan)
+trials_run(Grid *grid, const TrialScan *scan)
 {
 	Trials trials = {.grid = grid,
 	                 .scan = scan,
@@ -173,6 +172,7 @@ trials_run(const Grid *grid, const TrialScan *scan)
 	                                        .context = &trials,
 	                                        .first_column_is_id = scan->first_column_is_id});
 	AtEOXact_GUC(true, settings_level);
+	grid->rows = trials.rows;
 	return trials.skipped;
 }
 

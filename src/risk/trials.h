@@ -31,8 +31,8 @@ typedef struct TrialScan
 /* Parses the model, and refuses one that reads none of the sensitive SourceColumns. */
 extern Expression *trials_model(const Source *source, const char *text, List *sensitive);
 
-/* Returns how many people were skipped. */
-extern int64 trials_run(const Grid *grid, const TrialScan *scan);
+/* Returns how many people were skipped, and sets the grid's rows to those of this scan. */
+extern int64 trials_run(Grid *grid, const TrialScan *scan);
 
 /* Refuses an audit in which everyone was skipped. */
 extern void trials_check_answered(const Grid *grid, int64 skipped);

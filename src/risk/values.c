@@ -141,6 +141,10 @@ char *
 value_set_text(const ValueSet *set, int position)
 {
 	const TypeCacheEntry *type = set->type;
+
+	if (type->type_id == TEXTOID)
+		return TextDatumGetCString(set->values[position]);
+
 	Const *value = makeConst(type->type_id, -1, set->collation, type->typlen, set->values[position],
 	                         false, type->typbyval);
 	Node *cast = coerce_with_built_in_cast((Node *) value, TEXTOID);

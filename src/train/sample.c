@@ -13,8 +13,8 @@
 
 #define FIRST_SLOTS 8
 
-/* Of the rows kept: a state with its spare slots, another on its way to be merged, and tiles. */
-#define COPIES_IN_MEMORY 5
+/* Of the rows kept: a state with its spare slots, others on their way to be merged, and tiles. */
+#define COPIES_IN_MEMORY 6
 #define TRAINING_BYTES_PER_ROW 200
 
 static int
@@ -395,5 +395,6 @@ sample_is_valid(const void *state, size_t size)
 	return sample->has_sketch || uncounted == 0;
 }
 
-const StateKind sample_kind = {STATE_TAG('f', 'i', 't', 1), sizeof(Sample), sample_is_valid};
+const StateKind sample_kind = {STATE_TAG('f', 'i', 't', 1), sizeof(Sample), sample_is_valid,
+                               .allows_for_copies = true};
 STATE_REGISTER(sample_kind)

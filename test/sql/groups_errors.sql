@@ -33,7 +33,7 @@ SELECT * FROM fairness_gaps('SELECT 1 AS g, ARRAY[0.5, 0.5] AS prediction', '{g}
 -- Weights and the reference
 SELECT * FROM fairness_gaps('hires', '{sex}', weight => 'weight');
 SELECT * FROM fairness_gaps('hires', '{sex}', 'decision', weight => 'score');
-SELECT * FROM fairness_gaps('SELECT *, 1e100 AS w FROM hires', '{sex}', weight => 'w');
+SELECT * FROM fairness_gaps('SELECT *, 1e200 AS w FROM hires', '{sex}', weight => 'w');
 SELECT * FROM group_fairness('hires', '{sex}', reference => '{"sex": "M"}');
 SELECT * FROM group_fairness('hires', '{sex}', reference => '{"decile": 3}');
 SELECT * FROM group_fairness('hires', '{sex}', reference => '"m"');

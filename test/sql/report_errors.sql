@@ -39,3 +39,8 @@ ROLLBACK;
 SET work_mem = '8MB' \; CALL run_fairness_report('loans', :spec, 'loan_history');
 SELECT people, status FROM loan_history WHERE status IS NOT NULL ORDER BY run_at;
 DROP TABLE loan_history;
+
+-- An error in a row keeps the context of the calls around it.
+\set SHOW_CONTEXT errors
+DO $$ BEGIN PERFORM fairness_report('SELECT ARRAY[1] AS utility, 2 AS allocation', '{"envy": {}}'); END $$;
+DO $$ BEGIN PERFORM envy_pairs('SELECT 7 AS id, ARRAY[1] AS utility, 2 AS allocation'); END $$;

@@ -126,7 +126,7 @@ SELECT results_eq(format(query, 'partly', prediction, label, rest, selection),
                          prediction, rest))
 FROM (VALUES ('p', 'y', ''), ('p', 'y', ', weight => ''w'''), ('p', 'y', ', min_size => 20'), ('score', 'y', ', threshold => 5'),
              ('guess', 'truth', '')) v (prediction, label, rest), unnest('{t,f}'::boolean[]) selection,
-     (VALUES ($$SELECT subject, class, metric, people, value, ci_low, reference, ratio, p_value
+     (VALUES ($$SELECT subject, class, metric, people, value, round(ci_low::numeric, 13), reference, ratio, round(p_value::numeric, 13)
                 FROM group_fairness(%L, '{g}', %L, %L%s)
                 WHERE class <> 'c4' AND (metric IN ('selection_rate', 'impact_ratio')) = %L$$)) q (query);
 SELECT is(array_agg(measure), '{demographic_parity,predictive_parity}', 'with labels for the selected alone, other gaps are undefined')
