@@ -2,8 +2,10 @@
 
 import itertools
 import os
+import re
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import psycopg2
@@ -11,6 +13,11 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 numbers = itertools.count(1)
+
+MEASURES_MEMORY = [
+    pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs /proc"),
+    pytest.mark.skipif("SERVER_PRELOAD" in os.environ, reason="a sanitizer holds on to freed memory"),
+]
 
 
 class Session:
@@ -41,14 +48,42 @@ class Session:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def dump(self):
+        return shell("pg_dump", self.connection.dsn)
+
+
+def shell(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout.strip()
+
+
+def scripts_folder():
+    """Where the sandbox's servers find the extension's scripts."""
+    return Path(os.environ["SANDBOX_DESTDIR"] + shell(os.environ["PG_CONFIG"], "--sharedir")) / "extension"
+
+
+def memory_kb(db):
+    """A backend's own memory, now and at its peak."""
+    status = Path(f"/proc/{db.connection.get_backend_pid()}/status").read_text()
+    kb = {name: int(size) for name, size in re.findall(r"(\w+):\s+(\d+) kB", status)}
+    return kb["RssAnon"], kb["VmHWM"] - kb["RssShmem"] - kb["RssFile"]
+
+
+def wait_for(session, query):
+    """Returns the query's value once it is true."""
+    deadline = time.monotonic() + 150
+    while not (value := session.value(query)):
+        assert time.monotonic() < deadline, query
+        time.sleep(0.01)
+    return value
+
 
 @pytest.fixture
 def new_database():
-    """Makes empty databases, without the extension."""
+    """Makes empty databases, without the extension. `options` are those of CREATE DATABASE."""
 
-    def create(**parameters):
+    def create(options="", **parameters):
         name = f"test_{os.getpid()}_{next(numbers)}"
-        Session(**parameters).run(f"CREATE DATABASE {name}")
+        Session(**parameters).run(f"CREATE DATABASE {name} {options}")
         return Session(**parameters, dbname=name)
 
     return create

@@ -9,7 +9,10 @@ import pytest
 from conftest import Session
 from workload import AGGREGATES, FUNCTIONS, PEOPLE, SCORES, aggregate, aggregate_query, assert_same, function_rows, plan
 
-SETTINGS = "shared_preload_libraries=citus", "citus.enable_statistics_collection=off"
+SETTINGS = (
+    "shared_preload_libraries='citus, pg_stat_statements, auto_explain'",
+    "citus.enable_statistics_collection=off",
+)
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +61,21 @@ def test_scoring_runs_on_the_workers(coordinator):
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_functions(coordinator, name):
     assert_same(function_rows(coordinator, name, "sharded"), function_rows(coordinator, name, "people"))
+
+
+def shard_scans(coordinator, query):
+    """The queries on the shards that a statement runs."""
+    del coordinator.connection.notices[:]
+    coordinator.run(f"SET LOCAL auto_explain.log_level = notice; {query}")
+    return [plan for plan in coordinator.connection.notices if "Task Count: 6" in plan]
+
+
+def test_a_report_reads_the_shards_once(coordinator):
+    """They have no common snapshot."""
+    assert len(shard_scans(coordinator, f"SELECT {FUNCTIONS['fairness_report'].format('sharded')}")) == 1
+
+
+def test_the_workers_run_an_audits_model(coordinator):
+    audit = "SELECT risk FROM discrimination_audit('{0}', $$to_jsonb({0}) ->> 'sex' = 'F' OR id > 300$$, '{{sex}}')"
+    assert re.search("Query: SELECT .*to_jsonb", shard_scans(coordinator, audit.format("sharded"))[-1])
+    assert coordinator.value(audit.format("sharded")) == 0.1

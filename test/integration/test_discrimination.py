@@ -79,7 +79,7 @@ def test_only_the_model_follows_the_search_path(db, applicants):
         assert db.value(query + " WHERE people > 1", sensitive) > 0
 
 
-def test_parallel_workers_run_the_model(db, applicants):
+def run_only_in_workers(db):
     db.run(
         """CREATE FUNCTION decide(income int, sex text) RETURNS boolean PARALLEL SAFE LANGUAGE plpgsql AS $$
            BEGIN
@@ -90,6 +90,10 @@ def test_parallel_workers_run_the_model(db, applicants):
            SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
            SET parallel_leader_participation = off"""
     )
+
+
+def test_parallel_workers_run_the_model(db, applicants):
+    run_only_in_workers(db)
     assert db.rows(AUDIT, "applicants", "decide(income, sex)") == [(20000, 0.09)]
 
 
@@ -97,3 +101,30 @@ def test_an_audit_stops_on_timeout(db, applicants):
     db.run("SET statement_timeout = 100")
     with pytest.raises(psycopg2.errors.QueryCanceled):
         db.run("SELECT * FROM discrimination_audit('applicants', 'md5(id::text || age || income)', '{age,income}')")
+
+
+@pytest.mark.parametrize("write", ["INSERT INTO scratch VALUES (1)", "PERFORM lo_from_bytea(0, ''x'')"])
+def test_nor_can_anything_write_what_a_read_only_transaction_may(db, applicants, write):
+    db.run(f"""CREATE TEMPORARY TABLE scratch (n int);
+               CREATE FUNCTION writes() RETURNS boolean LANGUAGE plpgsql AS 'BEGIN {write}; RETURN true; END'""")
+    few = "SELECT * FROM applicants WHERE id BETWEEN 99 AND 101"
+    for source, model in (f"{few} AND writes()", RULE), (few, f"writes() AND {RULE}"):
+        with pytest.raises(psycopg2.errors.ReadOnlySqlTransaction):
+            db.rows(AUDIT, source, model)
+    assert db.value("SELECT (SELECT count(*) FROM scratch) + (SELECT count(*) FROM pg_largeobject_metadata)") == 0
+
+
+def test_the_statement_around_an_audit_may_write(db, applicants):
+    db.run("CREATE FUNCTION reads() RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN EXISTS (TABLE applicants); END'")
+    db.run("CREATE TEMPORARY TABLE results (people bigint, risk float8)")
+    db.run(f"INSERT INTO results {AUDIT}", "applicants", f"(id > 1 OR reads()) AND {RULE}")
+    assert db.rows("TABLE results") == [(20000, 0.09)]
+
+
+def test_parallel_workers_run_the_model_on_partitions(db, applicants):
+    db.run("""CREATE TABLE parts (LIKE applicants) PARTITION BY HASH (id);
+              CREATE TABLE even PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+              CREATE TABLE odd PARTITION OF parts FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+              INSERT INTO parts TABLE applicants""")
+    run_only_in_workers(db)
+    assert db.rows(AUDIT, "parts", "decide(income, sex)") == [(20000, 0.09)]

@@ -90,7 +90,7 @@ def test_workers_count_and_show_progress(db, audit):
            WHERE leader.application_name LIKE '%envyfree%'""",
     )
     assert seen[0][0].startswith("nightly [envyfree: counting pairs ")
-    assert db.value("SHOW application_name") == "nightly"
+    assert db.value("SELECT application_name FROM pg_stat_activity WHERE pid = pg_backend_pid()") == "nightly"
 
 
 def test_a_survey_with_gaps(db, data):

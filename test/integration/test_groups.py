@@ -221,11 +221,10 @@ def test_parallel_plan_gives_the_same_rows(db):
     call = "group_fairness('people', '{race,sex}', 'score', 'label', threshold => 4, within => '{site}')"
     db.run("ANALYZE people; SET max_parallel_workers_per_gather = 0")
     serial = records(db, call)
-    db.run("""LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0; SET auto_explain.log_level = notice;
-              SET auto_explain.log_nested_statements = on; SET max_parallel_workers_per_gather = 2;
+    db.run("""SET auto_explain.log_level = notice; SET max_parallel_workers_per_gather = 2;
               SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0""")
     assert records(db, call) == serial
-    plans = [notice for notice in db.connection.notices if "on people" in notice and "Finalize" in notice]
+    plans = [notice for notice in db.connection.notices if "on public.people" in notice and "Finalize" in notice]
     assert len(plans) == 1 and "Partial" in plans[0]
 
 
@@ -242,8 +241,7 @@ def test_scores_that_all_differ_are_read_without_grouping(db):
     people.loc[::7, "w"] = None
     load(db, "people", people)
     call = "group_fairness('people', '{race}', 'score', 'label', above_median => true, weight => 'w')"
-    db.run("""ANALYZE people; LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0;
-              SET auto_explain.log_level = notice; SET auto_explain.log_nested_statements = on""")
+    db.run("ANALYZE people; SET auto_explain.log_level = notice")
     results = []
     for memory, grouped in ("1GB", False), ("1800kB", True):
         db.run(f"SET envyfree.max_memory = '{memory}'")

@@ -17,6 +17,9 @@ PERSON = "id, ARRAY[sin(id), cos(id)] AS features, ARRAY[sin(id), 0] AS utility,
 LOTTERY = "ARRAY[abs(sin(id)), 1 - abs(sin(id))] AS allocation"
 CROWD = f"SELECT {PERSON}, {LOTTERY}, id % 2 AS sex FROM {ENDLESS}"
 DIGITS = f"SELECT id, id % 50 AS a, id % 51 AS b, id % 53 AS c FROM {ENDLESS}"
+# 8,192 combinations, and 1.6 million with their NULLs.
+FLAG_NAMES = [f"flag{i}" for i in range(13)]
+FLAGS = f"SELECT {', '.join(f'flag AS {name}' for name in FLAG_NAMES)} FROM unnest('{{t,f,NULL}}'::boolean[]) flag"
 
 
 def ones(length):
@@ -50,7 +53,8 @@ LIMITS = {
     "max_combinations": [
         f"SELECT {name}($${DIGITS} LIMIT 100000$$, 'a + b > c', '{{a,b,c}}')"
         for name in ("discrimination_audit", "discrimination_cases")
-    ],
+    ]
+    + [f"SELECT discrimination_audit($${FLAGS}$$, '{' AND '.join(FLAG_NAMES)}', '{{{','.join(FLAG_NAMES)}}}')"],
     "1000": [
         f"SELECT envy_summary(utility, allocation) FROM {OUTCOMES}",
         *(f"SELECT {name}($$SELECT * FROM {OUTCOMES}$$)" for name in ("envy_individuals", "ef_assign")),

@@ -1,27 +1,15 @@
 """A backend's memory stays flat. Its size comes from the kernel, so GLPK's malloc counts too."""
 
-import os
-import re
-from pathlib import Path
-
 import catalog
 import psycopg2
 import pytest
+from conftest import MEASURES_MEMORY, memory_kb
 from shapes import Shape
 
-pytestmark = [
-    pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs /proc"),
-    pytest.mark.skipif("SERVER_PRELOAD" in os.environ, reason="a sanitizer holds on to freed memory"),
-]
+pytestmark = MEASURES_MEMORY
 
 # Room for malloc's own habits. 10,000 calls may thus lose no more than 50 bytes each.
 SLACK_KB = 512
-
-
-def memory_kb(db):
-    status = Path(f"/proc/{db.connection.get_backend_pid()}/status").read_text()
-    kb = {name: int(size) for name, size in re.findall(r"(\w+):\s+(\d+) kB", status)}
-    return kb["RssAnon"], kb["VmHWM"] - kb["RssShmem"] - kb["RssFile"]
 
 
 def growth_kb(db, work, times):

@@ -118,6 +118,25 @@ def test_names_stay_text_in_markdown(db):
     assert plain == " ".join(NAMES) + " # heading www.example.org ftp://x"
 
 
+def test_github_finds_no_markup_in_names(db):
+    pieces = "www www. WWW. . 1 a é - _ * ~ ( ) [ ] < > & # ` \\ ! : @ / ; http mailto xmpp com".split() + [" ", "://"]
+    draw = random.Random(0)
+    names = ["www.1.2.3.4", "www", *("".join(draw.choices(pieces, k=draw.randint(1, 6))) for _ in range(3000))]
+    finding = "ROW(name, now(), name, jsonb_build_object(name, name), 1, 0, 0.1, 0, 1, NULL, 0.5, 'pass', '{}')"
+    texts = db.rows(
+        f"""SELECT report_markdown({finding}::fairness_finding)
+            FROM unnest(%s) WITH ORDINALITY AS names (name, place) GROUP BY place ORDER BY place""",
+        names,
+    )
+    command = ["cmark-gfm", "-e", "autolink", "-e", "strikethrough", "-e", "table", "-e", "tasklist"]
+    source = "\n---\n\n".join(text for (text,) in texts)
+    pages = subprocess.run(command, input=source, capture_output=True, encoding="utf-8", check=True).stdout
+    for name, page in zip(names, pages.split("<hr />"), strict=True):
+        page = re.sub("<code>(@+)</code>", r"\1", page)
+        assert re.findall(r"<(\w+|!)", page) == ["p", "strong", "ul", "li", "strong", "p"], name
+        assert f"Passed: {name}. " in html.unescape(re.sub("<.*?>", "", page))
+
+
 def test_page_of_another_encoding_is_ascii(db):
     db.run("CREATE DATABASE report_latin1 ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
     latin1 = db.another(dbname="report_latin1")

@@ -4,12 +4,11 @@ import json
 import os
 import re
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg2
 import pytest
-from conftest import ROOT
+from conftest import ROOT, wait_for
 
 LOANS = """CREATE TABLE loans AS
            SELECT i % 2 AS sex, i % 3 AS branch, i / 2 % 100 AS income, i / 2 % 100 > 50 AS prediction,
@@ -29,17 +28,12 @@ def analyst_of(db):
     return role, db.another(user=role)
 
 
-def wait_for(session, query):
-    deadline = time.monotonic() + 150
-    while not session.value(query):
-        assert time.monotonic() < deadline, query
-        time.sleep(0.2)
-
-
 def test_pg_cron_keeps_the_history_and_marks_failures(db, start_server):
     if not db.rows("SELECT 1 FROM pg_available_extensions WHERE name = 'pg_cron'"):
         pytest.skip("this installation has no pg_cron")
-    server = start_server("shared_preload_libraries=pg_cron", f"cron.host='{os.environ['SANDBOX']}'")
+    server = start_server(
+        "shared_preload_libraries='pg_cron, pg_stat_statements, auto_explain'", f"cron.host='{os.environ['SANDBOX']}'"
+    )
     server.run(f"CREATE EXTENSION pg_cron; CREATE EXTENSION envyfree; {LOANS}")
     role, analyst = analyst_of(server)
     server.run(f"GRANT USAGE ON SCHEMA cron TO {role}; GRANT SELECT ON loans TO {role}")
@@ -144,3 +138,23 @@ def test_history_outlives_the_extension(db):
     db.run("ALTER TABLE fairness_history NOT OF; DROP EXTENSION envyfree; CREATE EXTENSION envyfree")
     assert db.rows("TABLE fairness_history") == kept
     assert db.value("SELECT report_markdown(h) FROM (SELECT * FROM fairness_history) h").startswith("**Passed:**")
+
+
+def test_a_first_run_waits_only_for_its_own_history(db):
+    db.run(f"{LOANS}; CREATE SCHEMA elsewhere")
+    call = f"CALL run_fairness_report('loans', '{SPEC}', %s, raise_on => 'never')"
+    first = db.another()
+    first.run(f"BEGIN; {call}", "fairness_history")
+    db.run("SET lock_timeout = '1s'")
+    for history in "other_history", "elsewhere.fairness_history":
+        db.run(call, history)
+        assert db.value(f"SELECT count(*) FROM {history}") > 0
+
+
+def test_the_alert_counts_all_checks_and_lists_five(db):
+    db.run(LOANS)
+    spec = {"group_fairness": {"groups": ["sex"], "within": ["income"], "min_ratio": 0.8}}
+    source = "SELECT sex, income, sex = 0 OR income >= 9 AS prediction FROM loans"
+    with pytest.raises(psycopg2.errors.CheckViolation, match="9 checks did not pass") as alert:
+        db.run("CALL run_fairness_report(%s, %s)", source, json.dumps(spec))
+    assert re.findall(r'"income": "(\d+)"', alert.value.diag.message_detail) == list("01234")

@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import psycopg2
 import pytest
 from conftest import ROOT
 from workload import AGGREGATES, PEOPLE, SCORES, SPEC
@@ -33,8 +34,7 @@ def contents(session):
 def test_dump_and_restore(new_database):
     original, restored = new_database(), new_database()
     store(original)
-    dump = subprocess.run(["pg_dump", original.connection.dsn], check=True, capture_output=True, text=True).stdout
-    restored.psql(dump)
+    restored.psql(original.dump())
     assert contents(restored) == contents(original)
 
 
@@ -70,3 +70,13 @@ def test_pg_upgrade(start_server, monkeypatch):
     new = start_server(name="new")
     assert new.connection.server_version > old_version
     assert contents(new) == expected
+
+
+def test_a_materialized_view_needs_the_sources_schema(db):
+    db.run(f"CREATE TABLE people AS {PEOPLE}")
+    for name, source in ("bare", "people"), ("qualified", "public.people"):
+        db.run(f"CREATE MATERIALIZED VIEW {name} AS SELECT * FROM fairness_gaps('{source}', '{{sex}}') WITH NO DATA")
+    # As in a restore.
+    db.run("SET search_path = ''; REFRESH MATERIALIZED VIEW public.qualified")
+    with pytest.raises(psycopg2.errors.UndefinedTable, match="give each name in a source or model its schema"):
+        db.run("REFRESH MATERIALIZED VIEW public.bare")

@@ -241,5 +241,5 @@ def test_progress_and_cancel(db, options):
             time.sleep(0.01)
         watcher.run("SELECT pg_cancel_backend(%s)", pid)
         assert isinstance(running.exception(), psycopg2.errors.QueryCanceled)
-    assert db.value("SHOW application_name") == name
+    assert db.value("SELECT application_name FROM pg_stat_activity WHERE pid = pg_backend_pid()") == name
     assert fit(db, "people WHERE id < 3")["components"]

@@ -66,7 +66,7 @@ def aggregate(db, name, table):
 
 
 def function_rows(db, name, table):
-    rows = db.rows(f"SELECT to_jsonb(t) - 'run_at' FROM {FUNCTIONS[name].format(table)} t")
+    rows = db.rows(f"SELECT (to_jsonb(t) - 'run_at') #- '{{detail,source}}' FROM {FUNCTIONS[name].format(table)} t")
     return sorted((row for (row,) in rows), key=lambda row: str(without_floats(row)))
 
 
