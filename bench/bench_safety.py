@@ -1,11 +1,11 @@
-"""How soon long work answers a cancel, and how time and memory grow with the rows."""
+"""How soon long work answers a cancel, how time and memory grow with the rows, and the peak on awkward input."""
 
 import threading
 import time
 from collections.abc import Callable
 
 import psycopg
-from harness import connect, create_table, report, time_query
+from harness import connect, create_table, execute, peak_mb, report, time_query
 from shapes import LONG_OPERATIONS, OPERATIONS, Shape
 
 MOMENTS = 0.1, 0.3, 0.5, 0.7, 0.9
@@ -65,3 +65,29 @@ def bench_growth() -> None:
             ours, baseline = f"{large.seconds:.3g} s", f"{usual}, {small.seconds:.3g} s and {small.peak_mb:.0f} MB"
             result, target = f"{growth:.1f}× the time", f"≤ {MOST_GROWTH}×"
             report(f"{operation}, {tenfold}", ours, baseline, result, target, growth <= MOST_GROWTH, large.peak_mb)
+
+
+def bench_peaks() -> None:
+    execute("CREATE UNLOGGED TABLE few AS SELECT id, id % 20 AS a, id % 20 AS b FROM generate_series(1, 20) id")
+    execute("CREATE TABLE parts (k int, a int, b int, income int) PARTITION BY LIST (k)")
+    execute(";".join(f"CREATE TABLE parts{k} PARTITION OF parts FOR VALUES IN ({k})" for k in range(1000)))
+    execute("INSERT INTO parts SELECT i % 1000, i % 20, i / 20 % 20, i % 100 FROM generate_series(1, 10000) i")
+    models = f"{create(Shape(1, outcomes=250, features=1000)).table}_models"
+    strata = "SELECT i / 2 AS w, i % 2 AS sex, true AS prediction FROM generate_series(0, 999999) i"
+    gaps = f"fairness_gaps('{strata}', '{{sex}}', within => '{{w}}')"
+    audit = "discrimination_audit('{}', $${}$$, '{{a,b}}')"
+    stored = f"ef_predict((SELECT mixture FROM {models}), array_fill(a + b, '{{1000}}'), id)"
+    for work, call, limit in (
+        ("`fairness_gaps`, 500,000 strata", gaps, 1024),
+        ("`fairness_gaps`, 500,000 strata", gaps, 256),
+        ("An audit of 400 combinations on 1,000 partitions", audit.format("parts", "income + a + 20 * b > 200"), 64),
+        ("An audit of 400 combinations with a 4 MB model", audit.format("few", stored), 64),
+    ):
+        with connect(f"-c envyfree.max_memory={limit}MB") as session:
+            start, result = time.perf_counter(), "done"
+            try:
+                session.execute(f"SELECT count(*) FROM {call}")
+            except psycopg.errors.ConfigurationLimitExceeded:
+                result = "refused"
+            seconds, peak = time.perf_counter() - start, peak_mb(session)
+        report(work, f"{seconds:.3g} s", "", result, f"≤ 1.5 × {limit:,} MB", peak <= 1.5 * limit, peak)

@@ -63,13 +63,18 @@ def time_call(call: Callable[[], Any], repeat: int = 3) -> Timing:
     return min(timings, key=lambda timing: timing.seconds)
 
 
+def peak_mb(session: psycopg.Connection) -> float:
+    """A backend's peak memory, without shared buffers and libraries."""
+    status = Path(f"/proc/{session.info.backend_pid}/status").read_text()
+    kb = {name: int(size) for name, size in re.findall(r"(\w+):\s+(\d+) kB", status)}
+    return (kb["VmHWM"] - kb["RssShmem"] - kb["RssFile"]) / 1024
+
+
 def time_query(query: str, repeat: int = 3, settings: str = "") -> Timing:
-    """Times a query in a new backend. Its peak memory leaves out shared buffers and libraries."""
+    """Times a query in a new backend."""
     with connect(settings) as session:
         timing = time_call(lambda: session.execute(query).fetchall(), repeat)
-        status = Path(f"/proc/{session.info.backend_pid}/status").read_text()
-    kb = {name: int(size) for name, size in re.findall(r"(\w+):\s+(\d+) kB", status)}
-    timing.peak_mb = (kb["VmHWM"] - kb["RssShmem"] - kb["RssFile"]) / 1024
+        timing.peak_mb = peak_mb(session)
     return timing
 
 
