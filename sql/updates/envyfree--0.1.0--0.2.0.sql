@@ -69,9 +69,14 @@ $$;
 DO $$
 DECLARE
     users text := (
-        SELECT pg_catalog.string_agg(DISTINCT pg_catalog.pg_describe_object(classid, objid, objsubid), ', ')
-        FROM pg_catalog.pg_depend JOIN pg_catalog.pg_proc ON oid = refobjid
-        WHERE refclassid = 'pg_catalog.pg_proc'::regclass AND prosrc IN ('perturb_by_integer', 'perturb_by_text'));
+        WITH RECURSIVE used (catalog, object, part) AS (
+            SELECT tableoid, oid, 0 FROM pg_catalog.pg_proc WHERE prosrc IN ('perturb_by_integer', 'perturb_by_text')
+            UNION
+            SELECT classid, objid, objsubid FROM pg_catalog.pg_depend
+            JOIN used ON refclassid = catalog AND refobjid = object AND catalog = 'pg_catalog.pg_proc'::regclass)
+        SELECT pg_catalog.string_agg(pg_catalog.pg_describe_object(catalog, object, part), ', ')
+        FROM used
+        WHERE NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = catalog AND objid = object AND deptype = 'e'));
 BEGIN
     IF users IS NOT NULL THEN
         RAISE WARNING 'perturb() no longer follows the collation or the encoding, so its draws may have changed'

@@ -13,6 +13,12 @@
 /* Sums of envy over any number of pairs stay finite below this. */
 #define LARGEST_UTILITY 1e260
 
+/* Below this, differences that rounding hides are those of tiny utilities, as a softmax gives. */
+#define HUGE_EXPECTATION 1e9
+
+/* That is a hundredth of the finest step among a person's utilities. */
+#define MAX_ROUNDING_IN_SLACKS (0.01 / SLACK_PER_STEP)
+
 void
 read_utility(Vector *utility, Datum array, int outcomes)
 {
@@ -41,6 +47,25 @@ read_outcome(int64 outcome, int outcomes)
 	return (int) outcome - 1;
 }
 
+/* A small chance of a huge utility would leave the rest of a lottery to rounding, unnoticed. */
+static pg_noinline void
+check_precision(const Vector *utility, const Vector *lottery, double own_size)
+{
+	int possible = 0;
+
+	for (int y = 0; y < lottery->length; y++)
+		possible += lottery->values[y] > 0;
+	if (possible > 1 &&
+	    envy_rounding(own_size, utility->length) >
+	        MAX_ROUNDING_IN_SLACKS * utility_slack(utility->values, utility->length))
+		ereport(
+		    ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+		    errmsg("utility of size %s is too large beside the others to compare lotteries that "
+		           "can give it",
+		           float8out_internal(utility->magnitude)),
+		    errhint("Use one that is at most a billion times the differences among the others."));
+}
+
 Expectation
 read_lottery(Vector *lottery, Datum array, const Vector *utility)
 {
@@ -57,6 +82,8 @@ read_lottery(Vector *lottery, Datum array, const Vector *utility)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("allocation must sum to 1, but sums to %g", total),
 		        errhint("A lottery has a probability for each outcome; it may be off by 0.02."));
+	if (unlikely(own.size > HUGE_EXPECTATION))
+		check_precision(utility, lottery, own.size);
 	return own;
 }
 

@@ -8,7 +8,6 @@
 #include "groups/query.h"
 #include "pg/arguments.h"
 #include "pg/json.h"
-#include "pg/settings.h"
 
 /* Sums of weights round, and half of them must still count as half. */
 #define MEDIAN_SLACK 1e-12
@@ -100,10 +99,7 @@ compare_groups(const void *left, const void *right, void *context)
 static void
 add_group(Panel *panel, char **values)
 {
-	if (panel->group_count == max_combinations)
-		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
-		        errmsg("groups has more than %d combinations of values", max_combinations),
-		        errhint("Band the values, or raise envyfree.max_combinations."));
+	check_group_count(panel->group_count + 1);
 
 	Group *group = &panel->groups[panel->group_count++];
 

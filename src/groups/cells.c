@@ -129,6 +129,15 @@ append_cell(Reader *reader, const Cell *cell)
 	cells->people += (int64) cell->tally.rows;
 }
 
+void
+check_group_count(int groups)
+{
+	if (groups > max_combinations)
+		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+		        errmsg("groups has more than %d combinations of values", max_combinations),
+		        errhint("Band the values, or raise envyfree.max_combinations."));
+}
+
 static void
 read_cell(TupleTableSlot *row, void *context)
 {
@@ -160,6 +169,8 @@ read_cell(TupleTableSlot *row, void *context)
 	else if (request->label)
 		cell.label = read_class(reader, &reader->labels, request->label, values[label]);
 	cell.combination = group_keys_add(reader->combinations, values, row->tts_isnull);
+	if (!request->within)
+		check_group_count(cell.combination + 1);
 	append_cell(reader, &cell);
 }
 

@@ -28,6 +28,9 @@ typedef struct Cells
 	int64 unlabelled; /* the people whose label is NULL */
 } Cells;
 
+/* Refuses more groups in a stratum than envyfree.max_combinations. */
+extern void check_group_count(int groups);
+
 extern Cells cells_read(const Source *source, const GroupRequest *request);
 
 #endif

@@ -1,8 +1,12 @@
 #include "postgres.h"
 
+#include "access/table.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "base/work.h"
 #include "pg/lineage.h"
@@ -24,21 +28,54 @@ lineage_has(const Lineage *lineage, TableColumn column)
 	{
 		const TableColumn *origin = lfirst(cell);
 
-		if (origin->table == column.table && origin->number == column.number)
+		if (origin->entry == column.entry && origin->number == column.number)
 			return true;
 	}
 	return false;
 }
 
+/* Here and below, column 0 stands for all of them. */
 static void
-add_origin(Lineage *lineage, TableColumn column)
+add_origins(Lineage *lineage, const RangeTblEntry *entry, Oid table, AttrNumber column)
 {
-	if (!lineage_has(lineage, column))
-		lineage->origins =
-		    lappend(lineage->origins, memcpy(WORK_ALLOC(TableColumn, 1), &column, sizeof(column)));
+	for (int number = 1; number <= list_length(entry->eref->colnames); number++)
+	{
+		TableColumn origin = {entry, table, (AttrNumber) number};
+
+		if ((column == 0 || column == number) && !lineage_has(lineage, origin))
+			lineage->origins = lappend(lineage->origins,
+			                           memcpy(WORK_ALLOC(TableColumn, 1), &origin, sizeof(origin)));
+	}
 }
 
-/* Column 0 stands for all of them. */
+Query *
+lineage_prepare(const Query *query)
+{
+	Query *copy = copyObject((Query *) query);
+
+	AcquireRewriteLocks(copy, true, false);
+	return linitial(QueryRewrite(copy));
+}
+
+static void
+expand_materialized_view(RangeTblEntry *entry)
+{
+	Relation view = table_open(entry->relid, AccessShareLock);
+
+	entry->subquery = lineage_prepare(linitial(view->rd_rules->rules[0]->actions));
+	entry->rtekind = RTE_SUBQUERY;
+	table_close(view, NoLock);
+}
+
+/* For a function that returns a table's rows, that table. Otherwise InvalidOid. */
+static Oid
+table_returned(const RangeTblEntry *entry)
+{
+	if (list_length(entry->functions) != 1 || entry->funcordinality)
+		return InvalidOid;
+	return get_typ_typrelid(exprType(linitial_node(RangeTblFunction, entry->functions)->funcexpr));
+}
+
 static void
 trace_output(Query *query, AttrNumber column, Tracing outer)
 {
@@ -48,7 +85,6 @@ trace_output(Query *query, AttrNumber column, Tracing outer)
 	check_stack_depth();
 	if (query->setOperations)
 	{
-		inner.lineage->is_computed = true;
 		foreach (cell, query->rtable)
 			if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY)
 				trace_output(lfirst_node(RangeTblEntry, cell)->subquery, column, inner);
@@ -83,20 +119,21 @@ trace_column(const Var *var, Tracing at)
 {
 	at.queries = list_copy_tail(at.queries, (int) var->varlevelsup);
 
-	const RangeTblEntry *entry = rt_fetch(var->varno, linitial_node(Query, at.queries)->rtable);
+	RangeTblEntry *entry = rt_fetch(var->varno, linitial_node(Query, at.queries)->rtable);
 
+	if (entry->rtekind == RTE_RELATION && entry->relkind == RELKIND_MATVIEW)
+		expand_materialized_view(entry);
 	at.lineage->is_computed |= var->varattno == 0;
 	switch (entry->rtekind)
 	{
 		case RTE_RELATION:
-			for (int number = 1; number <= list_length(entry->eref->colnames); number++)
-				if (var->varattno == 0 || var->varattno == number)
-					add_origin(at.lineage, (TableColumn){entry, number});
+			add_origins(at.lineage, entry, entry->relid, var->varattno);
 			break;
 		case RTE_SUBQUERY:
 			trace_output(entry->subquery, var->varattno, at);
 			break;
 		case RTE_CTE:
+			at.lineage->is_computed |= entry->self_reference;
 			if (!entry->self_reference)
 				trace_with_query(entry, var->varattno, at);
 			break;
@@ -109,6 +146,11 @@ trace_column(const Var *var, Tracing at)
 			break;
 #endif
 		default:
+			if (OidIsValid(table_returned(entry)))
+			{
+				add_origins(at.lineage, entry, table_returned(entry), var->varattno);
+				break;
+			}
 			at.lineage->is_computed = true;
 			trace((Node *) entry->functions, &at);
 			trace((Node *) entry->values_lists, &at);

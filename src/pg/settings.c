@@ -77,7 +77,7 @@ reject_memory(double bytes, const char *detail)
 	        errmsg("this needs at least %.0f MB of memory, but envyfree.max_memory is %.0f MB",
 	               ceil(bytes / MEGABYTE), max_memory_bytes() / MEGABYTE),
 	        detail ? errdetail_internal("%s", detail) : 0,
-	        errhint("Raise envyfree.max_memory, or use fewer rows with TABLESAMPLE."));
+	        errhint("Raise envyfree.max_memory, or use fewer rows, groups or strata."));
 }
 
 void

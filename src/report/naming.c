@@ -71,11 +71,19 @@ source_identity(const Source *source)
 	                                    : psprintf("query %08x", fingerprint(source));
 }
 
+/* The table that is called by the source's bare name by default, or InvalidOid. */
+static Oid
+namesake_in_public(const Source *source)
+{
+	if (!OidIsValid(source->relation))
+		return InvalidOid;
+	return get_relname_relid(get_rel_name(source->relation), get_namespace_oid("public", true));
+}
+
 const char *
 default_report_name(const Source *source)
 {
-	if (OidIsValid(source->relation) &&
-	    get_rel_namespace(source->relation) == get_namespace_oid("public", true))
+	if (OidIsValid(source->relation) && namesake_in_public(source) == source->relation)
 		return source->alias;
 	return source_identity(source);
 }
@@ -104,7 +112,8 @@ owner_of(const char *name, const char *identity, Oid history)
 
 /*
  * Runs of version 0.1.0 are under the source's bare name, and do not say which source that was.
- * The first source to come takes them over, so that their trend goes on.
+ * The first source to come takes them over, so that their trend goes on. But a table in public
+ * has the first claim to its name: a role that cannot read the history will use it regardless.
  */
 const char *
 report_name_in_history(const Source *source, Oid history)
@@ -117,7 +126,10 @@ report_name_in_history(const Source *source, Oid history)
 		return identity;
 
 	Owner owner = owner_of(source->alias, identity, history);
+	Oid namesake = namesake_in_public(source);
 
+	if (owner == OWNER_UNKNOWN && OidIsValid(namesake) && namesake != source->relation)
+		owner = OWNER_OTHER;
 	if (owner == OWNER_UNKNOWN)
 	{
 		history_lock(get_rel_namespace(history), get_rel_name(history));

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
@@ -93,6 +94,34 @@ spell_out_row(const Var *whole, RangeTblEntry *source)
 	return (Node *) row;
 }
 
+/* Where an outer join found no row, the column is NULL whatever its formula makes of NULLs. */
+static Node *
+unless_unmatched(Node *formula, Var *stored)
+{
+	CaseExpr *choice = makeNode(CaseExpr);
+	CaseWhen *unmatched = makeNode(CaseWhen);
+	List *tests = NIL;
+	ListCell *cell;
+
+	foreach (cell, lappend(pull_vars_of_level(formula, (int) stored->varlevelsup), stored))
+	{
+		NullTest *test = makeNode(NullTest);
+
+		test->arg = copyObject((Expr *) lfirst(cell));
+		test->nulltesttype = IS_NULL;
+		test->location = -1;
+		tests = lappend(tests, test);
+	}
+	unmatched->expr = make_andclause(tests);
+	unmatched->result = (Expr *) stored;
+	choice->casetype = stored->vartype;
+	choice->casecollid = stored->varcollid;
+	choice->args = list_make1(unmatched);
+	choice->defresult = (Expr *) formula;
+	choice->location = unmatched->location = -1;
+	return (Node *) choice;
+}
+
 static Node *
 number_column(Var *var, replace_rte_variables_context *walk)
 {
@@ -110,16 +139,14 @@ number_column(Var *var, replace_rte_variables_context *walk)
 	                    ? generated_formula(numbering->generated, name)
 	                    : NULL;
 
-	if (formula)
-	{
-		IncrementVarSublevelsUp(formula, (int) var->varlevelsup, 0);
-		return replace_rte_variables_mutator(formula, walk);
-	}
 	if (!expression_reads(expression, column))
 		expression->columns = lappend(expression->columns, (void *) column);
 	var = copyObject(var);
 	var->varattno = (AttrNumber) (column_position(expression->columns, column->name) + 1);
-	return (Node *) var;
+	if (!formula)
+		return (Node *) var;
+	IncrementVarSublevelsUp(formula, (int) var->varlevelsup, 0);
+	return unless_unmatched(replace_rte_variables_mutator(formula, walk), var);
 }
 
 static Node *

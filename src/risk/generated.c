@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/pg_inherits.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteHandler.h"
@@ -16,6 +17,7 @@ struct GeneratedColumns
 	const RangeTblEntry *from;
 	List *sensitive;
 	Lineage *lineages; /* for each of the source's columns */
+	Bitmapset *plain;  /* the positions of those that were found to need no formula */
 };
 
 static const char *
@@ -34,7 +36,7 @@ GeneratedColumns *
 generated_columns(const Source *source, const RangeTblEntry *from, List *sensitive)
 {
 	GeneratedColumns *generated = WORK_ALLOC(GeneratedColumns, 1);
-	Query *query = linitial(QueryRewrite(copyObject(source->query)));
+	Query *query = lineage_prepare(source->query);
 
 	*generated =
 	    (GeneratedColumns){source, from, sensitive, WORK_ALLOC(Lineage, source->columns->natts)};
@@ -43,66 +45,85 @@ generated_columns(const Source *source, const RangeTblEntry *from, List *sensiti
 	return generated;
 }
 
-/* Over its own table's columns, or NULL if it is not generated. */
-static Node *
-table_formula(TableColumn column)
+/* The table in which a column is generated: its own, else a partition or child; or InvalidOid. */
+static Oid
+generating_table(TableColumn column, const char *name)
 {
-	if (!get_attgenerated(column.table->relid, column.number))
-		return NULL;
+	ListCell *cell;
 
-	Relation table = table_open(column.table->relid, AccessShareLock);
-	Node *formula = build_column_default(table, column.number);
+	if (get_attgenerated(column.table, column.number))
+		return column.table;
+	if (has_subclass(column.table))
+		foreach (cell, find_all_inheritors(column.table, AccessShareLock, NULL))
+		{
+			AttrNumber number = get_attnum(lfirst_oid(cell), name);
+
+			if (number != InvalidAttrNumber && get_attgenerated(lfirst_oid(cell), number))
+				return lfirst_oid(cell);
+		}
+	return InvalidOid;
+}
+
+static Node *
+table_formula(Oid relation, const char *name)
+{
+	Relation table = table_open(relation, AccessShareLock);
+	Node *formula = build_column_default(table, get_attnum(relation, name));
 
 	table_close(table, NoLock);
 	return formula;
 }
 
-/* The position of a sensitive column that comes from a table's column, or -1. */
-static int
-sensitive_heir(const GeneratedColumns *generated, TableColumn column)
-{
-	for (int i = 0; i < generated->source->columns->natts; i++)
-		if (lineage_has(&generated->lineages[i], column) && is_sensitive(generated, i))
-			return i;
-	return -1;
-}
-
-/* The position of a column that is a table's column unchanged, or -1. */
-static int
-plain_heir(const GeneratedColumns *generated, TableColumn column)
-{
-	int sensitive = sensitive_heir(generated, column);
-
-	if (sensitive >= 0)
-		return generated->lineages[sensitive].is_computed ? -1 : sensitive;
-	for (int i = 0; i < generated->source->columns->natts; i++)
-		if (lineage_has(&generated->lineages[i], column) && !generated->lineages[i].is_computed)
-			return i;
-	return -1;
-}
-
 static bool
-follows_sensitive(const GeneratedColumns *generated, const RangeTblEntry *table, List *inputs)
+has_name(const GeneratedColumns *generated, int position, const char *name)
 {
 	ListCell *cell;
 
-	foreach (cell, inputs)
-		if (sensitive_heir(generated, (TableColumn){table, lfirst_node(Var, cell)->varattno}) >= 0)
+	foreach (cell, generated->lineages[position].origins)
+	{
+		const TableColumn *origin = lfirst(cell);
+
+		if (strcmp(get_attname(origin->table, origin->number, false), name) == 0)
 			return true;
-	return false;
+	}
+	return strcmp(name_at(generated, position), name) == 0;
+}
+
+/*
+ * The position of the source's column that stands for a formula's input, or -1. That is a sensitive
+ * one that comes from it, else one that is the input unchanged. Failing those it is a sensitive one
+ * of its name, since a join shows only one of two equal columns.
+ */
+static int
+find_input(const GeneratedColumns *generated, TableColumn input, const char *name)
+{
+	int unchanged = -1;
+	int namesake = -1;
+
+	for (int i = 0; i < generated->source->columns->natts; i++)
+	{
+		bool comes_from_it = lineage_has(&generated->lineages[i], input);
+
+		if (comes_from_it && is_sensitive(generated, i))
+			return i;
+		if (comes_from_it && !generated->lineages[i].is_computed)
+			unchanged = i;
+		else if (is_sensitive(generated, i) && has_name(generated, i, name))
+			namesake = i;
+	}
+	return unchanged >= 0 ? unchanged : namesake;
 }
 
 static __attribute__((noreturn)) void
-reject_stale(const char *name, TableColumn origin)
+reject_stale(const char *name, const char *obstacle)
 {
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-	        errmsg("model reads column \"%s\", which the audit cannot recompute", name),
-	        errdetail("It comes from generated column \"%s\" of \"%s\", which follows a sensitive "
-	                  "column.",
-	                  get_attname(origin.table->relid, origin.number, false),
-	                  get_rel_name(origin.table->relid)),
-	        errhint("Select that column and all of its inputs unchanged, or write its formula "
-	                "into the model."));
+	ereport(
+	    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	    errmsg("model reads column \"%s\", which the audit cannot recompute", name),
+	    errdetail("It comes from a column that is generated from a sensitive one, and %s.",
+	              obstacle),
+	    errhint("Select that column and all of its inputs unchanged, or leave it out and write its "
+	            "formula into the model."));
 }
 
 /* A table's dropped columns have numbers too. */
@@ -131,36 +152,67 @@ with_collation(Node *formula, Oid collation)
 	return (Node *) collated;
 }
 
+/* One origin's formula over the source's columns, if it follows a sensitive one; else NULL. */
+static Node *
+origin_formula(const GeneratedColumns *generated, TableColumn origin, const char *shown)
+{
+	const char *name = get_attname(origin.table, origin.number, false);
+	Oid table = generating_table(origin, name);
+	Node *formula = OidIsValid(table) ? table_formula(table, name) : NULL;
+	const char *obstacle = NULL;
+	bool follows_sensitive = false;
+	ListCell *cell;
+
+	foreach (cell, pull_var_clause(formula, 0))
+	{
+		Var *var = lfirst(cell);
+		const char *input = get_attname(table, var->varattno, false);
+		int position = find_input(
+		    generated, (TableColumn){origin.entry, origin.table, get_attnum(origin.table, input)},
+		    input);
+
+		follows_sensitive |= position >= 0 && is_sensitive(generated, position);
+		if (position < 0 || generated->lineages[position].is_computed ||
+		    TupleDescAttr(generated->source->columns, position)->atttypid != var->vartype)
+			obstacle = psprintf("the source does not have its input \"%s\" unchanged", input);
+		else
+			var->varattno = number_in_from(generated, position);
+	}
+	if (follows_sensitive && obstacle)
+		reject_stale(shown, obstacle);
+	return follows_sensitive ? formula : NULL;
+}
+
 Node *
 generated_formula(GeneratedColumns *generated, const char *name)
 {
 	int position = 0;
+	Node *formula = NULL;
+	bool origins_agree = true;
 	ListCell *cell;
-	ListCell *input;
 
 	while (strcmp(name_at(generated, position), name) != 0)
 		position++;
-	if (is_sensitive(generated, position))
+	if (is_sensitive(generated, position) || bms_is_member(position, generated->plain))
 		return NULL;
 	foreach (cell, generated->lineages[position].origins)
 	{
-		TableColumn origin = *(TableColumn *) lfirst(cell);
-		Node *formula = table_formula(origin);
-		List *inputs = pull_var_clause(formula, 0);
+		Node *own = origin_formula(generated, *(TableColumn *) lfirst(cell), name);
 
-		if (!follows_sensitive(generated, origin.table, inputs))
-			continue;
-		foreach (input, inputs)
-		{
-			Var *var = lfirst(input);
-			int heir = plain_heir(generated, (TableColumn){origin.table, var->varattno});
-
-			if (heir < 0 || generated->lineages[position].is_computed)
-				reject_stale(name, origin);
-			var->varattno = number_in_from(generated, heir);
-		}
-		return with_collation(formula,
-		                      TupleDescAttr(generated->source->columns, position)->attcollation);
+		origins_agree &= foreach_current_index(cell) == 0 || equal(own, formula);
+		formula = own ? own : formula;
 	}
-	return NULL;
+	if (!formula)
+	{
+		generated->plain = bms_add_member(generated->plain, position);
+		return NULL;
+	}
+
+	Form_pg_attribute column = TupleDescAttr(generated->source->columns, position);
+
+	if (generated->lineages[position].is_computed || exprType(formula) != column->atttypid)
+		reject_stale(name, "the source changes it");
+	if (!origins_agree)
+		reject_stale(name, "the branches of the source have different formulas for it");
+	return with_collation(formula, column->attcollation);
 }

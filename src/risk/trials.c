@@ -137,9 +137,13 @@ try_row(TupleTableSlot *row, void *context)
 	trial->own = own_combination(grid, values, nulls);
 	read_answers(trials, values + as_it_is + 1, nulls + as_it_is + 1);
 	if (differs_from_own(trial, grid->model->type, values[as_it_is], nulls[as_it_is]))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("model gave two different answers for the same row"),
-		        errhint("Make its draws repeatable, as ef_predict(model, features, key) does."));
+		ereport(
+		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		    errmsg("model gave two different answers for the same row"),
+		    equal(grid->model->as_stored, grid->model->recomputed)
+		        ? 0
+		        : errdetail("It reads a generated column, which may not match its formula there."),
+		    errhint("Make its draws repeatable, as ef_predict(model, features, key) does."));
 	find_changes(grid, trial);
 	trial->is_skipped = trial->nulls[trial->own] && trial->change_count == 0;
 	trials->skipped += trial->is_skipped;

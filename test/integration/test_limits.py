@@ -54,6 +54,7 @@ LIMITS = {
         f"SELECT {name}($${DIGITS} LIMIT 100000$$, 'a + b > c', '{{a,b,c}}')"
         for name in ("discrimination_audit", "discrimination_cases")
     ]
+    + [f"SELECT group_fairness($$SELECT id, true AS prediction FROM {ENDLESS} LIMIT 1500000$$, '{{id}}')"]
     + [f"SELECT discrimination_audit($${FLAGS}$$, '{' AND '.join(FLAG_NAMES)}', '{{{','.join(FLAG_NAMES)}}}')"],
     "1000": [
         f"SELECT envy_summary(utility, allocation) FROM {OUTCOMES}",

@@ -49,15 +49,25 @@ def test_queries_go_by_their_words_and_tables(db):
     assert "4321" not in db.value("SELECT string_agg(report || subject::text, '') FROM fairness_history")
 
 
-@pytest.mark.parametrize("first, second", [("eu.loans", "us.loans"), ("eu.loans", "public.loans")])
-def test_the_first_source_continues_a_released_history(db, first, second):
+def test_the_first_source_continues_a_released_history(db):
     make_released_history(db, "loans")
-    assert run(db, first, second, first, second) == ["loans", second] * 2
+    db.run("DROP VIEW public.loans")
+    assert run(db, *["eu.loans", "us.loans"] * 2) == ["loans", "us.loans"] * 2
     assert "3 runs since" in db.value("SELECT report_markdown(h) FROM fairness_history h WHERE report = 'loans'")
     assert sum("this report is new" in notice for notice in db.connection.notices) == 1
 
 
-def test_so_does_the_first_query(db):
+def test_a_table_in_public_has_the_first_claim_even_if_its_role_cannot_read(db):
+    make_released_history(db, "loans")
+    role = f"{db.parameters['dbname']}_writer"
+    db.run(f"CREATE ROLE {role} LOGIN; GRANT SELECT ON loans TO {role}; GRANT INSERT ON fairness_history TO {role}")
+    assert run(db, "eu.loans") == ["eu.loans"]
+    db.another(user=role).run(RUN, "loans", SPEC)
+    assert db.value("SELECT count(DISTINCT run_at) FROM fairness_history WHERE report = 'loans'") == 2
+    assert db.value("SELECT report_markdown(h) FROM fairness_history h").startswith("**Failed.**")
+
+
+def test_the_first_query_continues_one_too(db):
     make_released_history(db, "source")
     names = run(db, "TABLE eu.loans", "TABLE us.loans", "TABLE eu.loans")
     assert names[0] == names[2] == "source" != names[1]
@@ -65,6 +75,7 @@ def test_so_does_the_first_query(db):
 
 def test_two_at_once_do_not_both_continue_it(db):
     make_released_history(db, "loans")
+    db.run("DROP VIEW public.loans")
     first, second = db.another(), db.another()
     first.run(f"BEGIN; {RUN}", "eu.loans", SPEC)
     with ThreadPoolExecutor() as pool:

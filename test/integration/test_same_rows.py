@@ -55,6 +55,7 @@ def test_a_foreign_partition_is_read_once(db, loans, new_database):
         CREATE SERVER remote FOREIGN DATA WRAPPER postgres_fdw OPTIONS (
             host '{os.environ["PGHOST"]}', port '{os.environ["PGPORT"]}', dbname '{remote.parameters["dbname"]}');
         CREATE USER MAPPING FOR CURRENT_USER SERVER remote;
-        CREATE FOREIGN TABLE second PARTITION OF loans FOR VALUES IN (2) SERVER remote OPTIONS (table_name 'growing')""")
+        CREATE FOREIGN TABLE second PARTITION OF loans FOR VALUES IN (2)
+            SERVER remote OPTIONS (table_name 'growing')""")
     assert people_seen(db, "sex") == [110, 110]
     assert db.value("SELECT people FROM discrimination_audit('loans', 'sex', '{sex}')") == 120

@@ -1,6 +1,7 @@
 """From the last release to this build: installed over it, then ALTER EXTENSION UPDATE, then dumped and restored."""
 
 import os
+import re
 import subprocess
 from contextlib import contextmanager
 
@@ -140,8 +141,10 @@ def test_the_updated_catalog_is_a_fresh_one(old, db):
 
 
 def test_the_update_names_what_uses_perturb(old):
-    old.run("ALTER EXTENSION envyfree UPDATE")
-    assert any("used by index people_perturb_idx" in notice for notice in old.connection.notices)
+    old.run("CREATE FUNCTION drawn(id int) RETURNS text IMMUTABLE RETURN perturb('a'::text, '{a,B,c}', id)")
+    old.run("CREATE INDEX indirect ON people (drawn(id)); ALTER EXTENSION envyfree UPDATE")
+    (users,) = re.findall(r"It is used by (.*)\.", "".join(old.connection.notices))
+    assert set(users.split(", ")) == {"index people_perturb_idx", "function drawn(integer)", "index indirect"}
 
 
 @pytest.mark.parametrize("updated", [False, True])

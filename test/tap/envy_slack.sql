@@ -41,6 +41,10 @@ END $$;
 
 SELECT check_slack(huge, place, 0) FROM unnest('{0.5,-1e10,1e10,-1e30,1e200}'::numeric[]) huge, unnest('{1,4}'::int[]) place;
 SELECT check_slack(-1e10, place, 0.01) FROM unnest('{1,4}'::int[]) place;
+SELECT throws_like($$SELECT envy_summary('{1,5,-1e30}', '{0.98,0,0.02}'::float8[])$$, 'utility of size 1e+30 is too large beside%',
+                   'a chance of one that swamps the rest is refused');
+SELECT is((envy_summary(utility, allocation)).envious_pairs, 1::numeric, 'but not the certainty of it, nor tiny utilities')
+FROM (VALUES ('{1,5,-1e30}'::float8[], '{0,0,1}'::float8[]), ('{1,1e-30,5e-30}', '{0.5,0.5,0}')) v (utility, allocation);
 
 -- The cheapest outcomes would leave each envious of the other.
 CREATE VIEW rivals AS SELECT * FROM (VALUES (1, '{-1e12,1,5}'::float8[], '{9,0,1}'::float8[]),
