@@ -18,7 +18,8 @@ STOPPED_WITHIN_SECONDS = 2
 # Each would go on for several times that, after its rows are read.
 LONG = {
     DISTINCT: ["envy_summary of lotteries", "envy_pairs", "envy_individuals", "group_envy", "envy_distribution"],
-    WIDE: ["fit_ef_mixture", "fit_ef_mixture, convex", "fit_ef_mixture, certified"],
+    WIDE: ["fit_ef_mixture, certified"],
+    Shape(900, outcomes=1000, features=300): ["fit_ef_mixture", "fit_ef_mixture, convex"],
     Shape(500, outcomes=15): ["fit_ef_neighbors", "ef_assign"],
 }
 
