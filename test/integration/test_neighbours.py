@@ -79,7 +79,8 @@ def glpk_blocks(db):
     library = Path(os.environ["SANDBOX"]) / "glpk_neighbour.so"
     headers = shell(os.environ["PG_CONFIG"], "--includedir-server")
     source = Path(__file__).with_name("glpk_neighbour.c")
-    shell("cc", "-shared", "-fPIC", f"-I{headers}", source, "-o", library)
+    compiler = shell(os.environ["PG_CONFIG"], "--cc").split()
+    shell(*compiler, "-shared", "-fPIC", f"-I{headers}", source, "-o", library)
     # The extension brings GLPK with it.
     db.run(f"""LOAD 'envyfree'; CREATE FUNCTION glpk_blocks(integer) RETURNS integer LANGUAGE C AS '{library}';
                CREATE TABLE people AS {Shape(1000, outcomes=30).select}""")

@@ -35,8 +35,11 @@ FROM unnest(ARRAY['people', 'early', 'v', 'SELECT * FROM v WHERE id < 400',
                   'TABLE early UNION ALL TABLE late', 'SELECT * FROM sexes LEFT JOIN people USING (sex)',
                   'SELECT a.sex, b.income, b.bonus FROM v a JOIN people b USING (id)']) source;
 
+SELECT current_setting('server_version_num')::int < 160000 AS children_may_differ \gset
+\if :children_may_differ
 ALTER TABLE child INHERIT parent;
 SELECT is(risk('parent', 'income + bonus >= 60'), 0.1::float8, 'where only a child generates it');
+\endif
 
 CREATE TABLE flags (id int, sex text, male int GENERATED ALWAYS AS (CASE sex WHEN 'M' THEN 1 ELSE 0 END) STORED);
 INSERT INTO flags VALUES (1, 'F'), (2, 'M'), (3, NULL);
