@@ -77,10 +77,10 @@ def test_progress_never_cuts_the_name(db, name, shown):
 @pytest.fixture
 def glpk_blocks(db):
     library = Path(os.environ["SANDBOX"]) / "glpk_neighbour.so"
-    headers = shell(os.environ["PG_CONFIG"], "--includedir-server")
+    folders = shell(os.environ["PG_CONFIG"], "--includedir-server", "--includedir").splitlines()
     source = Path(__file__).with_name("glpk_neighbour.c")
     compiler = shell(os.environ["PG_CONFIG"], "--cc").split()
-    shell(*compiler, "-shared", "-fPIC", f"-I{headers}", source, "-o", library)
+    shell(*compiler, "-shared", "-fPIC", *(f"-I{folder}" for folder in folders), source, "-o", library)
     # The extension brings GLPK with it.
     db.run(f"""LOAD 'envyfree'; CREATE FUNCTION glpk_blocks(integer) RETURNS integer LANGUAGE C AS '{library}';
                CREATE TABLE people AS {Shape(1000, outcomes=30).select}""")
