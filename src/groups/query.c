@@ -43,15 +43,9 @@ has_one_spelling(const Source *source, const SourceColumn *column)
 		return type == BOOLOID || type_is_number(type) || type == DATEOID || type == UUIDOID ||
 		       type == TIMESTAMPOID || type == TIMESTAMPTZOID || type_is_enum(type);
 
-	for (int i = 0; i < source->columns->natts; i++)
-	{
-		Form_pg_attribute attribute = TupleDescAttr(source->columns, i);
+	Oid collation = TupleDescAttr(source->columns, column->position)->attcollation;
 
-		if (strcmp(NameStr(attribute->attname), column->name) == 0 &&
-		    OidIsValid(attribute->attcollation))
-			return get_collation_isdeterministic(attribute->attcollation);
-	}
-	return true;
+	return !OidIsValid(collation) || get_collation_isdeterministic(collation);
 }
 
 /* Groups by the column itself, so that only each cell, not each row, is turned into text. */

@@ -4,9 +4,7 @@
 
 #include "groups/request.h"
 
-/* SQL raises an error for a square that is out of range, so the sums stop short of weights past
- * these.
- */
+/* SQL raises an error for a square out of range, so the sums stop short at these weights. */
 #define MAX_WEIGHT 1e140
 #define MIN_SQUARED_WEIGHT 1e-150
 

@@ -4,11 +4,10 @@
 
 #include "common/shortest_dec.h"
 #include "utils/builtins.h"
-#include "utils/memutils.h"
 #include "utils/numeric.h"
 
-#include "base/work.h"
 #include "pg/json.h"
+#include "pg/scratch.h"
 #include "pg/source.h"
 
 static JsonbValue
@@ -118,9 +117,7 @@ json_finish(JsonBuilder *json)
 Jsonb *
 json_subject(List *columns, char *const *values)
 {
-	MemoryContext scratch =
-	    AllocSetContextCreate(CurrentMemoryContext, "envyfree subject", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	MemoryContext caller = begin_scratch();
 	JsonBuilder json = {0};
 
 	json_open_object(&json, NULL);
@@ -130,10 +127,5 @@ json_subject(List *columns, char *const *values)
 
 	Jsonb *built = json_finish(&json);
 
-	MemoryContextSwitchTo(caller);
-
-	Jsonb *subject = memcpy(work_alloc(VARSIZE(built), 1), built, VARSIZE(built));
-
-	MemoryContextDelete(scratch);
-	return subject;
+	return end_scratch(caller, built, VARSIZE(built));
 }

@@ -8,7 +8,6 @@
 #include "utils/rls.h"
 #include "utils/tuplestore.h"
 
-#include "pg/dictionary.h"
 #include "pg/planner.h"
 #include "pg/rescan.h"
 #include "pg/scan.h"
@@ -36,18 +35,15 @@ can_rescan(const Source *source, Rescans rescans)
 static char *
 select_columns(const Source *source, List *columns)
 {
-	Dictionary listed = dictionary_new();
 	StringInfoData select;
-	ListCell *cell;
 
 	initStringInfo(&select);
-	foreach (cell, columns)
+	for (int i = 0; i < list_length(columns); i++)
 	{
-		const char *sql = ((SourceColumn *) lfirst(cell))->sql;
-		int known = list_length(listed.words);
+		const SourceColumn *column = list_nth(columns, i);
 
-		if (dictionary_add(&listed, sql, (int) strlen(sql)) == known)
-			appendStringInfo(&select, "%s %s", known == 0 ? "SELECT" : ",", sql);
+		if (column_position(columns, column->name) == i)
+			appendStringInfo(&select, "%s %s", i == 0 ? "SELECT" : ",", column->sql);
 	}
 	appendStringInfo(&select, " FROM %s", source->sql);
 	return select.data;

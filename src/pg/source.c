@@ -168,12 +168,12 @@ reject_column_name(const Source *source, const char *name, const char *argument,
 }
 
 static SourceColumn *
-make_column(const Source *source, const char *name, const char *argument, Oid type)
+make_column(const Source *source, const char *name, const char *argument, int position, Oid type)
 {
 	SourceColumn *column = palloc(sizeof(SourceColumn));
 
 	*column = (SourceColumn){name, psprintf("%s.%s", source->alias, quote_identifier(name)),
-	                         argument, getBaseType(type)};
+	                         argument, position, getBaseType(type)};
 	return column;
 }
 
@@ -187,14 +187,14 @@ source_column(const Source *source, const char *name, const char *argument)
 		matches = count_matches(source, name, false, &position);
 	if (matches != 1)
 		reject_column_name(source, name, argument, matches > 1);
-	return make_column(source, column_name(source, position), argument,
+	return make_column(source, column_name(source, position), argument, position,
 	                   TupleDescAttr(source->columns, position)->atttypid);
 }
 
 SourceColumn *
 source_system_column(const Source *source, const char *name, Oid type)
 {
-	return make_column(source, name, "model", type);
+	return make_column(source, name, "model", -1, type);
 }
 
 int

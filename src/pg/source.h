@@ -28,6 +28,7 @@ typedef struct SourceColumn
 	const char *name;     /* as the source spells it */
 	const char *sql;      /* quoted, and qualified by the source's alias */
 	const char *argument; /* the argument that named it, for errors */
+	int position;         /* among the source's columns; -1 for a system column */
 	Oid type;             /* with domains looked through */
 } SourceColumn;
 

@@ -3,29 +3,10 @@
 #include <math.h>
 
 #include "utils/builtins.h"
-#include "utils/memutils.h"
 
 #include "base/work.h"
+#include "pg/scratch.h"
 #include "report/fields.h"
-
-/* Parsing and printing JSON leave kilobytes behind, and a report can have a million findings. */
-static MemoryContext
-begin_scratch(void)
-{
-	return MemoryContextSwitchTo(
-	    AllocSetContextCreate(CurrentMemoryContext, "envyfree field", ALLOCSET_DEFAULT_SIZES));
-}
-
-/* Keeps a copy of the result alone. */
-static void *
-end_scratch(MemoryContext caller, const void *result, size_t size)
-{
-	MemoryContext scratch = MemoryContextSwitchTo(caller);
-	void *copy = memcpy(work_alloc(size, 1), result, size);
-
-	MemoryContextDelete(scratch);
-	return copy;
-}
 
 JsonbValue *
 field_parse(const char *json)

@@ -27,8 +27,7 @@ add_markdown_name(StringInfo text, const char *name)
 		else if (*at == '@')
 			appendStringInfo(text, "%s@%s", at > name && at[-1] == '@' ? "" : "`",
 			                 at[1] == '@' ? "" : "`");
-		/* GitHub links "www." and whatever follows, so a last www must not meet our own full stop.
-		 */
+		/* GitHub links "www." and what follows, so a last www must not meet our full stop. */
 		else if (strcmp(at, "www") == 0)
 			appendStringInfoString(text, "&#119;");
 		else if (strchr("\\`*[]|~#$!^{}", *at) || (*at == '_' && !in_word) ||

@@ -135,9 +135,7 @@ number_column(Var *var, replace_rte_variables_context *walk)
 	const SourceColumn *column = var->varattno > 0
 	                                 ? source_column(numbering->source, name, "model")
 	                                 : source_system_column(numbering->source, name, var->vartype);
-	Node *formula = numbering->generated && var->varattno > 0
-	                    ? generated_formula(numbering->generated, name)
-	                    : NULL;
+	Node *formula = numbering->generated ? generated_formula(numbering->generated, column) : NULL;
 
 	if (!expression_reads(expression, column))
 		expression->columns = lappend(expression->columns, (void *) column);

@@ -184,16 +184,16 @@ origin_formula(const GeneratedColumns *generated, TableColumn origin, const char
 }
 
 Node *
-generated_formula(GeneratedColumns *generated, const char *name)
+generated_formula(GeneratedColumns *generated, const SourceColumn *column)
 {
-	int position = 0;
+	const char *name = column->name;
+	int position = column->position;
 	Node *formula = NULL;
 	bool origins_agree = true;
 	ListCell *cell;
 
-	while (strcmp(name_at(generated, position), name) != 0)
-		position++;
-	if (is_sensitive(generated, position) || bms_is_member(position, generated->plain))
+	if (position < 0 || is_sensitive(generated, position) ||
+	    bms_is_member(position, generated->plain))
 		return NULL;
 	foreach (cell, generated->lineages[position].origins)
 	{
@@ -208,11 +208,11 @@ generated_formula(GeneratedColumns *generated, const char *name)
 		return NULL;
 	}
 
-	Form_pg_attribute column = TupleDescAttr(generated->source->columns, position);
+	Form_pg_attribute declared = TupleDescAttr(generated->source->columns, position);
 
-	if (generated->lineages[position].is_computed || exprType(formula) != column->atttypid)
+	if (generated->lineages[position].is_computed || exprType(formula) != declared->atttypid)
 		reject_stale(name, "the source changes it");
 	if (!origins_agree)
 		reject_stale(name, "the branches of the source have different formulas for it");
-	return with_collation(formula, column->attcollation);
+	return with_collation(formula, declared->attcollation);
 }

@@ -15,6 +15,6 @@ extern GeneratedColumns *generated_columns(const Source *source, const RangeTblE
  * For a column generated from a sensitive one, its formula over the columns of `from`; else NULL.
  * Refuses such a column if the source does not have what the formula needs.
  */
-extern Node *generated_formula(GeneratedColumns *generated, const char *name);
+extern Node *generated_formula(GeneratedColumns *generated, const SourceColumn *column);
 
 #endif

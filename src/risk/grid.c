@@ -15,16 +15,6 @@
 #define MAX_VALUES 100
 #define DOMAINS_HINT "Write it like '{\"sex\": [\"F\", \"M\"], \"age\": [25, 45, 65]}'."
 
-static Form_pg_attribute
-describe_column(const Source *source, const SourceColumn *column)
-{
-	int i = 0;
-
-	while (strcmp(NameStr(TupleDescAttr(source->columns, i)->attname), column->name) != 0)
-		i++;
-	return TupleDescAttr(source->columns, i);
-}
-
 static void
 add_value(Attribute *attribute, Datum value)
 {
@@ -70,7 +60,7 @@ static void
 list_values(Attribute *attribute, const Source *source, const JsonbValue *list)
 {
 	const char *name = attribute->column->name;
-	Form_pg_attribute column = describe_column(source, attribute->column);
+	Form_pg_attribute column = TupleDescAttr(source->columns, attribute->column->position);
 	ErrorContextCallback context = {error_context_stack, name_the_domain, (void *) name};
 	Oid input;
 	Oid input_parameter;
@@ -195,7 +185,7 @@ static void
 add_attribute(Grid *grid, const SourceColumn *column)
 {
 	Attribute *attribute = &grid->attributes[grid->attribute_count++];
-	Form_pg_attribute declared = describe_column(grid->source, column);
+	Form_pg_attribute declared = TupleDescAttr(grid->source->columns, column->position);
 
 	if (type_is_array(column->type) || type_is_rowtype(column->type))
 		reject_column_type(column, "a single value");
