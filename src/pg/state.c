@@ -32,8 +32,12 @@ typedef struct LargeState
 	MemoryContextCallback on_free;
 } LargeState;
 
-/* The leader of a parallel aggregate holds its own part, those of two workers, and the whole. */
-#define COPIES_OF_PART 4
+/*
+ * The leader of a parallel aggregate holds its own part twice, the parts of two workers, and the
+ * whole that they are merged into. These are its needs, as multiples of one part and of the whole.
+ */
+#define COPIES_OF_PART 6
+#define COPIES_OF_WHOLE 2.5
 
 static const char large_context_name[] = "envyfree state";
 static size_t large_bytes;
@@ -270,9 +274,8 @@ state_combine(FunctionCallInfo fcinfo, const StateKind *kind,
 	void *state = state_for_update(fcinfo, kind);
 	const void *other = state_read(fcinfo, 1, kind);
 
-	/* The parts that the whole is made from are still held too. */
 	if (state && other)
-		check_with_copies(kind, 2 * ((double) VARSIZE(state) + VARSIZE(other)));
+		check_with_copies(kind, COPIES_OF_WHOLE * ((double) VARSIZE(state) + VARSIZE(other)));
 	if (state)
 		return state_result(fcinfo, other ? merge(state, other) : state);
 	if (!other)
@@ -284,7 +287,9 @@ state_combine(FunctionCallInfo fcinfo, const StateKind *kind,
 		PG_RETURN_POINTER(other);
 
 	/* With room for the next merges, each of which would otherwise leave a copy behind. */
-	state = memcpy(allocate_large(COPIES_OF_PART * size), other, size);
+	size_t room = Min(COPIES_OF_PART * size, (size_t) (max_memory_bytes() / COPIES_OF_WHOLE));
+
+	state = memcpy(allocate_large(Max(size, room)), other, size);
 	count_large(large_owner(state), size);
 	return state_result(fcinfo, state);
 }

@@ -139,7 +139,7 @@ def test_what_does_not_fit_is_refused_near_the_limit(backend, shape):
     assert memory_kb(backend)[1] < 1.5 * LIMIT_MB * 1024
 
 
-@pytest.mark.parametrize("thousands", [100, 150, 200, 250, 300, 400, 600, 1000])
+@pytest.mark.parametrize("thousands", [100, 150, 200, 225, 250, 275, 300, 400, 1000])
 def test_states_from_workers(backend, thousands):
     backend.run(f"RESET max_parallel_workers_per_gather; {PARALLEL}")
     try:
