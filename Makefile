@@ -4,7 +4,7 @@ PG_CONFIG ?= pg_config
 export PG_CONFIG
 
 MODULE_big = envyfree
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c src/core/*/*.c))) src/render/page.css.o
 SHLIB_LINK = -lglpk -lRmath -lm
 # The server shares one namespace among its extensions, so export only the entry points.
 SHLIB_EXPORTS = exports.txt
@@ -43,6 +43,15 @@ endif
 # Hot loops: *_simd.c keeps exact IEEE arithmetic, and *_fma.c may fuse multiplies with adds.
 %_simd.o: override CFLAGS += -O3 -fno-trapping-math
 %_fma.o: override CFLAGS += -O3 -fno-trapping-math -ffp-contract=fast
+
+# The mathematics cannot see PostgreSQL's headers. Its assertions are on where the server's are.
+src/core/%.o: override CPPFLAGS := $(filter-out -I$(includedir_server) -I$(includedir_internal),$(CPPFLAGS)) \
+	$(if $(findstring --enable-cassert,$(shell $(PG_CONFIG) --configure))$(findstring -fsanitize,$(COPT)),,-DNDEBUG)
+
+# A style sheet becomes a C string: page.css is page_css.
+%.css.o: %.css
+	{ echo 'const char $(notdir $*)_css[] = {'; od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo '0};'; } | \
+		$(CC) $(CFLAGS_SL) -xc -c - -o $@
 
 exports.txt: $(OBJS)
 	nm -P $^ | awk 'sub(/^_?pg_finfo_/, "") && $$2 == "T" { print $$1; print "pg_finfo_" $$1 } \

@@ -1,6 +1,9 @@
+/* ef_assign(). */
 #include "postgres.h"
 
-#include "assign/roster.h"
+#include "assign/assign_state.h"
+#include "assign/solve.h"
+#include "core/assign/outcomes.h"
 #include "pg/arguments.h"
 #include "pg/ids.h"
 #include "pg/job.h"
@@ -16,47 +19,49 @@ enum
 };
 
 /* A row of the source, kept until its allocation is known. */
-typedef struct Ticket
+typedef struct SpooledRow
 {
 	int32 entry;
 	int32 size;
 	char id[FLEXIBLE_ARRAY_MEMBER]; /* a text value */
-} Ticket;
+} SpooledRow;
 
-typedef struct Reader
+typedef struct AssignReader
 {
-	Roster *roster;
+	AssignState *state;
 	Ids *ids;
-	Spool tickets;
-} Reader;
+	Spool spooled_rows;
+} AssignReader;
 
 static void
 read_person(TupleTableSlot *row, void *context)
 {
-	Reader *reader = context;
+	AssignReader *reader = context;
+	FitRow person = {.options = ""};
 	int entry;
 
 	ids_add(reader->ids, row->tts_values[COLUMN_ID], row->tts_isnull[COLUMN_ID]);
-	if (row->tts_isnull[COLUMN_UTILITY] || row->tts_isnull[COLUMN_LOSS])
+	if (row->tts_isnull[COLUMN_UTILITY] || row->tts_isnull[COLUMN_LOSS] ||
+	    !fit_row_read_outcomes(&person, row->tts_values[COLUMN_UTILITY],
+	                           row->tts_values[COLUMN_LOSS]))
 	{
-		reader->roster->skipped++;
+		reader->state->skipped++;
 		return;
 	}
 
-	Roster *roster = roster_add(reader->roster, NULL, row->tts_values[COLUMN_UTILITY],
-	                            row->tts_values[COLUMN_LOSS], &entry);
+	AssignState *state = assign_state_add(reader->state, &person, &entry);
 
-	/* A roster that has grown is in the row's memory. */
-	if (roster != reader->roster)
-		reader->roster =
-		    memcpy(work_resize(reader->roster, VARSIZE(roster), 1), roster, VARSIZE(roster));
+	/* A state that has grown is in the row's memory. */
+	if (state != reader->state)
+		reader->state =
+		    memcpy(work_resize(reader->state, VARSIZE(state), 1), state, VARSIZE(state));
 
 	text *id = ids_to_text(reader->ids, row->tts_values[COLUMN_ID]);
-	int32 size = MAXALIGN(sizeof(Ticket) + VARSIZE(id));
-	Ticket *ticket = spool_append(&reader->tickets, size);
+	int32 size = MAXALIGN(sizeof(SpooledRow) + VARSIZE(id));
+	SpooledRow *spooled = spool_append(&reader->spooled_rows, size);
 
-	*ticket = (Ticket){entry, size};
-	memcpy(ticket->id, id, VARSIZE(id));
+	*spooled = (SpooledRow){entry, size};
+	memcpy(spooled->id, id, VARSIZE(id));
 }
 
 static SourceColumn *
@@ -66,13 +71,13 @@ named_column(FunctionCallInfo fcinfo, const Source *source, int position, const 
 }
 
 static void
-read_people(FunctionCallInfo fcinfo, Reader *reader)
+read_people(FunctionCallInfo fcinfo, AssignReader *reader)
 {
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
 
-	reader->roster = roster_new("");
+	reader->state = assign_state_new("");
 	reader->ids = ids_begin(named_column(fcinfo, source, 3, "id"));
-	spool_begin(&reader->tickets);
+	spool_begin(&reader->spooled_rows);
 
 	char *utility = column_as_vector(named_column(fcinfo, source, 4, "utility"));
 	char *loss = column_as_vector(named_column(fcinfo, source, 5, "loss"));
@@ -84,11 +89,11 @@ read_people(FunctionCallInfo fcinfo, Reader *reader)
 	                                  .context = reader,
 	                                  .first_column_is_id = true});
 	ids_finish(reader->ids);
-	notice_skipped(reader->roster->skipped);
+	notice_skipped(reader->state->skipped);
 }
 
 static void
-return_allocations(ResultBuilder *result, Reader *reader, const AssignProblem *problem,
+return_allocations(ResultBuilder *result, AssignReader *reader, const AssignProblem *problem,
                    const double *lotteries)
 {
 	int outcomes = problem->outcomes;
@@ -98,18 +103,18 @@ return_allocations(ResultBuilder *result, Reader *reader, const AssignProblem *p
 	for (int rank = 0; rank < problem->count; rank++)
 	{
 		const double *lottery = lotteries + (size_t) rank * outcomes;
-		int64 entry = roster_entry(reader->roster, rank)->ranked;
+		int64 entry = assign_state_entry(reader->state, rank)->ranked;
 
 		allocations[entry] = vector_to_array(lottery, outcomes);
-		losses[entry] = expected_value(problem->claimants[rank].loss, lottery, outcomes);
+		losses[entry] = expected_value(problem->agents[rank].loss, lottery, outcomes);
 	}
-	spool_rewind(&reader->tickets);
-	for (const Ticket *ticket; (ticket = spool_peek(&reader->tickets));
-	     spool_skip(&reader->tickets, ticket->size))
+	spool_rewind(&reader->spooled_rows);
+	for (const SpooledRow *spooled; (spooled = spool_peek(&reader->spooled_rows));
+	     spool_skip(&reader->spooled_rows, spooled->size))
 	{
-		result_add_pointer(result, ticket->id);
-		result_add_pointer(result, allocations[ticket->entry]);
-		result_add_float(result, losses[ticket->entry]);
+		result_add_pointer(result, spooled->id);
+		result_add_pointer(result, allocations[spooled->entry]);
+		result_add_float(result, losses[spooled->entry]);
 		result_end_row(result);
 	}
 }
@@ -121,7 +126,7 @@ ef_assign(PG_FUNCTION_ARGS)
 	double tolerance = check_tolerance(argument_float(fcinfo, 1, "tolerance"));
 	bool deterministic = DatumGetBool(argument_required(fcinfo, 2, "deterministic"));
 	ResultBuilder result;
-	Reader reader;
+	AssignReader reader;
 
 	result_begin_set(&result, fcinfo);
 
@@ -129,12 +134,12 @@ ef_assign(PG_FUNCTION_ARGS)
 
 	read_people(fcinfo, &reader);
 
-	AssignProblem problem = roster_problem(reader.roster, tolerance);
+	AssignProblem problem = assign_state_problem(reader.state, tolerance);
 
 	if (problem.count > 0)
 		return_allocations(&result, &reader, &problem,
-		                   deterministic ? assign_outcomes(&problem) : assign_lotteries(&problem));
-	spool_end(&reader.tickets);
+		                   deterministic ? assign_outcomes(&problem) : solve_lotteries(&problem));
+	spool_end(&reader.spooled_rows);
 	job_end(&job);
 	return (Datum) 0;
 }

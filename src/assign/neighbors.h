@@ -1,8 +1,8 @@
-/* From a roster to an ef_neighbors model. */
+/* Fits an ef_neighbors model: the exact allocation of a sample, with figures on held-out rows. */
 #ifndef ENVYFREE_ASSIGN_NEIGHBORS_H
 #define ENVYFREE_ASSIGN_NEIGHBORS_H
 
-#include "assign/roster.h"
+#include "assign/assign_state.h"
 #include "model/model.h"
 
 typedef struct NeighborsOptions
@@ -11,7 +11,7 @@ typedef struct NeighborsOptions
 	ModelDetails names;
 } NeighborsOptions;
 
-/* The roster must have people. */
-extern Model *neighbors_fit(const Roster *roster, const NeighborsOptions *options);
+/* The state must have people. */
+extern Model *neighbors_fit(const AssignState *state, const NeighborsOptions *options);
 
 #endif

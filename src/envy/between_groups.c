@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "base/work.h"
+#include "core/base/work.h"
+#include "core/envy/person.h"
 #include "envy/between_groups.h"
-#include "envy/person.h"
 
 typedef struct PairSums
 {
@@ -21,7 +21,7 @@ typedef struct Holding
 } Holding;
 
 /* Groups go by their numbers here. */
-typedef struct Audit
+typedef struct GroupEnvySums
 {
 	Population *population;
 	int groups;
@@ -32,17 +32,17 @@ typedef struct Audit
 	double *person_sums;  /* a row for each group */
 	double *lottery_sums; /* likewise */
 	double widest_span;   /* of one person's utilities */
-} Audit;
+} GroupEnvySums;
 
 /* Sorts the people's groups by lottery, then counts each lottery's run. */
 static void
-find_holdings(Audit *audit)
+find_holdings(GroupEnvySums *totals)
 {
-	Population *population = audit->population;
+	Population *population = totals->population;
 	int lotteries = population->table->count;
 	int64 *next = WORK_ALLOC(int64, lotteries + 1);
 	int16 *groups = WORK_ALLOC(int16, population->people);
-	int64 *place = WORK_ALLOC(int64, audit->groups); /* of each group's latest holding, plus 1 */
+	int64 *place = WORK_ALLOC(int64, totals->groups); /* of each group's latest holding, plus 1 */
 	int64 count = 0;
 	int64 person = 0;
 
@@ -52,9 +52,9 @@ find_holdings(Audit *audit)
 	for (const PersonTag *tag; (tag = population_next_tag(population));)
 		groups[next[tag->lottery]++] = (int16) tag->group;
 
-	audit->holdings =
-	    WORK_ALLOC(Holding, Min(population->people, (int64) lotteries * audit->groups));
-	audit->first_holding = WORK_ALLOC(int64, lotteries + 1);
+	totals->holdings =
+	    WORK_ALLOC(Holding, Min(population->people, (int64) lotteries * totals->groups));
+	totals->first_holding = WORK_ALLOC(int64, lotteries + 1);
 	for (int i = 0; i < lotteries; i++)
 	{
 		for (; person < next[i]; person++)
@@ -62,87 +62,87 @@ find_holdings(Audit *audit)
 			int group = groups[person];
 
 			work_check_interrupts();
-			if (place[group] <= audit->first_holding[i])
+			if (place[group] <= totals->first_holding[i])
 			{
-				audit->holdings[count].group = group;
+				totals->holdings[count].group = group;
 				place[group] = ++count;
 			}
-			audit->holdings[place[group] - 1].holders++;
+			totals->holdings[place[group] - 1].holders++;
 		}
-		audit->first_holding[i + 1] = count;
+		totals->first_holding[i + 1] = count;
 	}
 	work_free(groups);
 	work_free(next);
 }
 
 static void
-sum_lotteries(Audit *audit)
+sum_lotteries(GroupEnvySums *totals)
 {
-	const LotteryTable *table = audit->population->table;
+	const LotteryTable *table = totals->population->table;
 
 	for (int i = 0; i < table->count; i++)
 	{
 		const LotteryEntry *entry = lottery_table_entry(table, i);
-		double total = lottery_total(entry, audit->outcomes);
+		double total = lottery_total(entry, totals->outcomes);
 
 		work_check_interrupts();
-		for (int64 h = audit->first_holding[i]; h < audit->first_holding[i + 1]; h++)
+		for (int64 h = totals->first_holding[i]; h < totals->first_holding[i + 1]; h++)
 		{
-			double *sum = audit->lottery_sums + audit->holdings[h].group * audit->outcomes;
-			double weight = (double) audit->holdings[h].holders / total;
+			double *sum = totals->lottery_sums + totals->holdings[h].group * totals->outcomes;
+			double weight = (double) totals->holdings[h].holders / total;
 
-			for (int y = 0; y < audit->outcomes; y++)
+			for (int y = 0; y < totals->outcomes; y++)
 				sum[y] += weight * entry->probabilities[y];
 		}
 	}
 }
 
 static void
-add_person(Audit *audit, int group, const double *person)
+add_person(GroupEnvySums *totals, int group, const double *person)
 {
-	double *sum = audit->person_sums + group * person_size(audit->outcomes);
-	Range reach = person_reach(person, audit->outcomes);
+	double *sum = totals->person_sums + group * person_size(totals->outcomes);
+	Range reach = person_reach(person, totals->outcomes);
 
-	for (size_t i = 0; i < person_size(audit->outcomes); i++)
+	for (size_t i = 0; i < person_size(totals->outcomes); i++)
 		sum[i] += person[i];
-	audit->widest_span = Max(audit->widest_span, reach.high - reach.low);
+	totals->widest_span = Max(totals->widest_span, reach.high - reach.low);
 }
 
 /* Copies the walk's people to `sorted` group by group, and sets `ends` to where each ends. */
 static void
-sort_by_group(Audit *audit, const Walk *walk, double *sorted, int64 *ends)
+sort_by_group(GroupEnvySums *totals, const Walk *walk, double *sorted, int64 *ends)
 {
-	size_t size = person_size(audit->outcomes);
+	size_t size = person_size(totals->outcomes);
 	int16 *groups = WORK_ALLOC(int16, walk->people);
 
-	memset(ends, 0, (audit->groups + 1) * sizeof(int64));
+	memset(ends, 0, (totals->groups + 1) * sizeof(int64));
 	for (int64 i = 0; i < walk->people; i++)
 	{
-		groups[i] = (int16) population_next_tag(audit->population)->group;
+		groups[i] = (int16) population_next_tag(totals->population)->group;
 		ends[groups[i] + 1]++;
 	}
-	for (int group = 0; group < audit->groups; group++)
+	for (int group = 0; group < totals->groups; group++)
 		ends[group + 1] += ends[group];
 	for (int64 i = 0; i < walk->people; i++)
 	{
 		work_check_interrupts();
-		add_person(audit, groups[i], walk->persons + i * size);
+		add_person(totals, groups[i], walk->persons + i * size);
 		memcpy(sorted + ends[groups[i]]++ * size, walk->persons + i * size, size * sizeof(double));
 	}
 	work_free(groups);
 }
 
 static void
-walk_group(Audit *audit, int envier, const Walk *walk)
+walk_group(GroupEnvySums *totals, int envier, const Walk *walk)
 {
-	PairSums *sums = audit->sums + envier * audit->groups;
+	PairSums *sums = totals->sums + envier * totals->groups;
 
 	memset(walk->by_lottery, 0, walk->lotteries.count * sizeof(LotteryEnvy));
 	walk_run(walk);
-	for (int i = 0; i < audit->population->table->count; i++)
-		for (int64 h = audit->first_holding[i]; h < audit->first_holding[i + 1]; h++)
+	for (int i = 0; i < totals->population->table->count; i++)
+		for (int64 h = totals->first_holding[i]; h < totals->first_holding[i + 1]; h++)
 		{
-			Holding holding = audit->holdings[h];
+			Holding holding = totals->holdings[h];
 
 			sums[holding.group].envious_pairs +=
 			    (int64) walk->by_lottery[i].enviers * holding.holders;
@@ -151,10 +151,10 @@ walk_group(Audit *audit, int envier, const Walk *walk)
 }
 
 static void
-walk_groups(Audit *audit, double tolerance)
+walk_groups(GroupEnvySums *totals, double tolerance)
 {
-	Population *population = audit->population;
-	int64 *ends = WORK_ALLOC(int64, audit->groups + 1);
+	Population *population = totals->population;
+	int64 *ends = WORK_ALLOC(int64, totals->groups + 1);
 	double *sorted = work_alloc(population->persons.capacity, 1);
 	Walk walk = {.kind = WALK_BY_LOTTERY,
 	             .lotteries = lotteries_pack(population->table, NULL),
@@ -164,15 +164,15 @@ walk_groups(Audit *audit, double tolerance)
 	population_rewind(population);
 	while (population_next_people(population, &walk))
 	{
-		sort_by_group(audit, &walk, sorted, ends);
+		sort_by_group(totals, &walk, sorted, ends);
 		walk.persons = sorted;
-		for (int group = 0; group < audit->groups; group++)
+		for (int group = 0; group < totals->groups; group++)
 		{
 			int64 first = group > 0 ? ends[group - 1] : 0;
 			Walk members = walk_of_people(&walk, first, ends[group] - first);
 
 			if (members.people > 0)
-				walk_group(audit, group, &members);
+				walk_group(totals, group, &members);
 		}
 	}
 	work_free(sorted);
@@ -181,14 +181,14 @@ walk_groups(Audit *audit, double tolerance)
 
 /* Signed envy is linear in both people, so its sum needs only the groups' sums. */
 static double
-net_envy_sum(const Audit *audit, const EnvyGroup *envier, const EnvyGroup *envied)
+net_envy_sum(const GroupEnvySums *totals, const EnvyGroup *envier, const EnvyGroup *envied)
 {
-	const double *persons = audit->person_sums + envier->number * person_size(audit->outcomes);
-	const double *lotteries = audit->lottery_sums + envied->number * audit->outcomes;
-	double slack = person_slack(persons, audit->outcomes) * (double) envied->people;
+	const double *persons = totals->person_sums + envier->number * person_size(totals->outcomes);
+	const double *lotteries = totals->lottery_sums + envied->number * totals->outcomes;
+	double slack = person_slack(persons, totals->outcomes) * (double) envied->people;
 	double sum = 0;
 
-	for (int y = 0; y < audit->outcomes; y++)
+	for (int y = 0; y < totals->outcomes; y++)
 		sum += persons[y] * lotteries[y];
 	return fabs(sum) > slack ? sum : 0;
 }
@@ -203,9 +203,10 @@ net_interval(double net, double span, double trials, double confidence)
 }
 
 static GroupEnvy
-summarise(const Audit *audit, const EnvyGroup *envier, const EnvyGroup *envied, double confidence)
+summarise(const GroupEnvySums *totals, const EnvyGroup *envier, const EnvyGroup *envied,
+          double confidence)
 {
-	PairSums sums = audit->sums[envier->number * audit->groups + envied->number];
+	PairSums sums = totals->sums[envier->number * totals->groups + envied->number];
 	int64 pairs = envier->people * (envied->people - (envier == envied));
 	double per_pair = pairs > 0 ? (double) pairs : NAN;
 	double trials = envier == envied ? envy_trials(envier->people)
@@ -216,10 +217,10 @@ summarise(const Audit *audit, const EnvyGroup *envier, const EnvyGroup *envied, 
 	                  .envious_pairs = sums.envious_pairs,
 	                  .rate = (double) sums.envious_pairs / per_pair,
 	                  .mean = sums.envy / per_pair,
-	                  .net = net_envy_sum(audit, envier, envied) / per_pair};
+	                  .net = net_envy_sum(totals, envier, envied) / per_pair};
 
 	envy.rate_interval = kl_interval(envy.rate, trials, confidence);
-	envy.net_interval = net_interval(envy.net, audit->widest_span, trials, confidence);
+	envy.net_interval = net_interval(envy.net, totals->widest_span, trials, confidence);
 	return envy;
 }
 
@@ -230,24 +231,24 @@ envy_between_groups(Population *population, double tolerance, double confidence,
 	int count = list_length(sorted);
 	size_t cells = (size_t) count * count;
 	GroupEnvy *table = WORK_ALLOC(GroupEnvy, cells);
-	Audit audit = {.population = population,
-	               .groups = count,
-	               .outcomes = population->outcomes,
-	               .sums = WORK_ALLOC(PairSums, cells),
-	               .person_sums =
-	                   work_alloc(count, person_size(population->outcomes) * sizeof(double)),
-	               .lottery_sums = work_alloc(count, population->outcomes * sizeof(double))};
+	GroupEnvySums totals = {
+	    .population = population,
+	    .groups = count,
+	    .outcomes = population->outcomes,
+	    .sums = WORK_ALLOC(PairSums, cells),
+	    .person_sums = work_alloc(count, person_size(population->outcomes) * sizeof(double)),
+	    .lottery_sums = work_alloc(count, population->outcomes * sizeof(double))};
 
 	*groups = count;
 	if (count == 0)
 		return table;
-	find_holdings(&audit);
-	sum_lotteries(&audit);
-	walk_groups(&audit, tolerance);
+	find_holdings(&totals);
+	sum_lotteries(&totals);
+	walk_groups(&totals, tolerance);
 	for (size_t i = 0; i < cells; i++)
 	{
 		work_check_interrupts();
-		table[i] = summarise(&audit, list_nth(sorted, (int) (i / count)),
+		table[i] = summarise(&totals, list_nth(sorted, (int) (i / count)),
 		                     list_nth(sorted, (int) (i % count)), confidence);
 	}
 	return table;

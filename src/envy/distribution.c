@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "base/work.h"
+#include "core/base/work.h"
+#include "core/envy/person.h"
 #include "envy/distribution.h"
-#include "envy/person.h"
 
 /* Few people can widen the range once it has been tried on a few, so rounds start small. */
 #define FIRST_ROUND 128

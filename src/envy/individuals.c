@@ -4,7 +4,7 @@
 
 #include "miscadmin.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "envy/individuals.h"
 
 /* Lotteries are walked in the order of their first holders' ids, so a tie goes to the lowest id. */

@@ -1,3 +1,4 @@
+/* envy_individuals: the envy that each person feels and attracts. */
 #ifndef ENVYFREE_ENVY_INDIVIDUALS_H
 #define ENVYFREE_ENVY_INDIVIDUALS_H
 

@@ -11,7 +11,7 @@
 
 #include "pg/arguments.h"
 #include "pg/dictionary.h"
-#include "pg/options.h"
+#include "pg/hints.h"
 #include "pg/packed.h"
 #include "pg/settings.h"
 #include "pg/state.h"
@@ -147,8 +147,7 @@ find_outcome(OutcomeList *list, const char *name)
 	if (position < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("outcome \"%s\" is not in outcomes", name),
-		        errhint("Perhaps you meant \"%s\". Otherwise add it, or leave its rows out.",
-		                nearest_name(name, list->names)));
+		        errhint_known_names(name, list->names));
 	return position;
 }
 

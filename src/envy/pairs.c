@@ -5,9 +5,9 @@
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 
-#include "base/work.h"
-#include "envy/grudges.h"
+#include "core/base/work.h"
 #include "envy/pairs.h"
+#include "envy/top_pairs.h"
 #include "pg/settings.h"
 
 /* The columns of a pair as it is sorted. */
@@ -57,20 +57,20 @@ begin_sort(const Ids *ids, int64 top, TupleDesc *columns)
 	return sort;
 }
 
-/* Pairs each person with every grudge against their lottery. */
+/* Pairs each person with every entry against their lottery. */
 static void
-sort_pairs(Tuplesortstate *sort, TupleDesc columns, Population *population, const Grudge *grudges,
-           int64 count)
+sort_pairs(Tuplesortstate *sort, TupleDesc columns, Population *population,
+           const EnviedLottery *envied, int64 count)
 {
 	TupleTableSlot *pair = MakeSingleTupleTableSlot(columns, &TTSOpsVirtual);
-	/* A chain for each lottery; a link is a grudge's place plus 1. */
+	/* A chain for each lottery; a link is a entry's place plus 1. */
 	int64 *first = WORK_ALLOC(int64, population->table->count);
 	int64 *next = WORK_ALLOC(int64, count);
 
 	for (int64 i = 0; i < count; i++)
 	{
-		next[i] = first[grudges[i].lottery];
-		first[grudges[i].lottery] = i + 1;
+		next[i] = first[envied[i].lottery];
+		first[envied[i].lottery] = i + 1;
 	}
 	memset(pair->tts_isnull, false, PAIR_COLUMNS);
 	population_rewind(population);
@@ -79,8 +79,8 @@ sort_pairs(Tuplesortstate *sort, TupleDesc columns, Population *population, cons
 		{
 			work_check_interrupts();
 			ExecClearTuple(pair);
-			pair->tts_values[PAIR_RELIEF] = Float8GetDatum(-grudges[link - 1].envy);
-			pair->tts_values[PAIR_ENVIER] = grudges[link - 1].envier;
+			pair->tts_values[PAIR_RELIEF] = Float8GetDatum(-envied[link - 1].envy);
+			pair->tts_values[PAIR_ENVIER] = envied[link - 1].envier;
 			pair->tts_values[PAIR_ENVIED] = tag->id;
 			tuplesort_puttupleslot(sort, ExecStoreVirtualTuple(pair));
 		}
@@ -93,12 +93,12 @@ write_pairs(ResultBuilder *result, Population *population, double tolerance, int
 	check_pair_count(population, tolerance, top);
 
 	int64 count;
-	Grudge *grudges = find_grudges(population, tolerance, top, &count);
+	EnviedLottery *envied = find_top_pairs(population, tolerance, top, &count);
 	TupleDesc columns;
 	Tuplesortstate *sort = begin_sort(population->ids, top, &columns);
 	TupleTableSlot *pair = MakeSingleTupleTableSlot(columns, &TTSOpsMinimalTuple);
 
-	sort_pairs(sort, columns, population, grudges, count);
+	sort_pairs(sort, columns, population, envied, count);
 	for (int64 written = 0;
 	     (top == 0 || written < top) && tuplesort_gettupleslot(sort, true, false, pair, NULL);
 	     written++)

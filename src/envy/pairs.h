@@ -1,3 +1,4 @@
+/* envy_pairs: who envies whom, worst first. */
 #ifndef ENVYFREE_ENVY_PAIRS_H
 #define ENVYFREE_ENVY_PAIRS_H
 

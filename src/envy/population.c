@@ -7,8 +7,8 @@
 #include "utils/float.h"
 #include "utils/lsyscache.h"
 
-#include "base/work.h"
-#include "envy/person.h"
+#include "core/base/work.h"
+#include "core/envy/person.h"
 #include "envy/population.h"
 #include "envy/row.h"
 #include "pg/compat.h"
@@ -24,16 +24,16 @@ enum
 	COLUMN_GROUPS
 };
 
-typedef struct Reader
+typedef struct PopulationReader
 {
 	Population *population;
 	MemoryContext memory;
 	bool outcomes_are_floats;
 	int *outcome_lotteries; /* for single outcomes: each one's number in the table, plus 1 */
-} Reader;
+} PopulationReader;
 
 static void
-begin_table(Reader *reader, int outcomes)
+begin_table(PopulationReader *reader, int outcomes)
 {
 	MemoryContext row_memory = MemoryContextSwitchTo(reader->memory);
 
@@ -51,7 +51,7 @@ add_lottery(Population *population, const double *lottery)
 }
 
 static int
-add_outcome(Reader *reader, int outcome)
+add_outcome(PopulationReader *reader, int outcome)
 {
 	Population *population = reader->population;
 	int *known = &reader->outcome_lotteries[outcome];
@@ -92,31 +92,47 @@ add_tag(Population *population, const PersonTag *tag)
 		memcpy(kept + 1, id, id_size);
 }
 
+/* False for a row to skip. `lottery` is not read for single outcomes. */
+static inline bool
+read_vectors(const PopulationReader *reader, const TupleTableSlot *row, Vector *utility,
+             Vector *lottery)
+{
+	Datum allocation = row->tts_values[COLUMN_ALLOCATION];
+
+	if (row->tts_isnull[COLUMN_UTILITY] || row->tts_isnull[COLUMN_ALLOCATION])
+		return false;
+	if (reader->population->has_lotteries)
+		return vectors_read(utility, row->tts_values[COLUMN_UTILITY], "utility", lottery,
+		                    allocation, "allocation");
+	if (reader->outcomes_are_floats && isnan(DatumGetFloat8(allocation)))
+		return false;
+	return vector_read(utility, row->tts_values[COLUMN_UTILITY], "utility");
+}
+
 static void
 read_person(TupleTableSlot *row, void *context)
 {
-	Reader *reader = context;
+	PopulationReader *reader = context;
 	Population *population = reader->population;
 	Datum allocation = row->tts_values[COLUMN_ALLOCATION];
 	PersonTag tag = {.id = row->tts_values[COLUMN_ID]};
 	Vector utility;
+	Vector lottery;
 	Expectation own;
 
 	if (population->ids)
 		ids_add(population->ids, tag.id, row->tts_isnull[COLUMN_ID]);
-	if (row->tts_isnull[COLUMN_UTILITY] || row->tts_isnull[COLUMN_ALLOCATION])
+	if (!read_vectors(reader, row, &utility, &lottery))
 	{
 		population->skipped++;
 		return;
 	}
-	read_utility(&utility, row->tts_values[COLUMN_UTILITY], population->outcomes);
+	check_utility(&utility, population->outcomes);
 	if (population->people == 0)
 		begin_table(reader, utility.length);
 	if (population->has_lotteries)
 	{
-		Vector lottery;
-
-		own = read_lottery(&lottery, allocation, &utility);
+		own = check_lottery(&lottery, &utility);
 		tag.lottery = add_lottery(population, lottery.values);
 	}
 	else
@@ -145,7 +161,7 @@ read_person(TupleTableSlot *row, void *context)
 }
 
 static char *
-allocation_sql(Reader *reader, const SourceColumn *column)
+allocation_sql(PopulationReader *reader, const SourceColumn *column)
 {
 	if (type_is_array(column->type))
 	{
@@ -164,7 +180,7 @@ Population *
 population_read(const Source *source, const EnvyColumns *columns)
 {
 	Population *population = palloc0(sizeof(Population));
-	Reader reader = {.population = population, .memory = CurrentMemoryContext};
+	PopulationReader reader = {.population = population, .memory = CurrentMemoryContext};
 	StringInfoData query;
 	ListCell *cell;
 

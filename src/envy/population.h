@@ -1,9 +1,12 @@
-/* A source's people, read once and kept for walking. Only the distinct lotteries need memory. */
+/*
+ * A source's people, read once and kept for the pair walk. The people can spill to disk: only the
+ * distinct lotteries must fit into memory.
+ */
 #ifndef ENVYFREE_ENVY_POPULATION_H
 #define ENVYFREE_ENVY_POPULATION_H
 
+#include "core/envy/totals.h"
 #include "envy/group_index.h"
-#include "envy/walk.h"
 #include "pg/ids.h"
 #include "pg/source.h"
 #include "pg/spool.h"

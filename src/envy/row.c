@@ -11,7 +11,7 @@
 #define LOTTERY_SUM_LEEWAY (0.02 + 1e-6)
 
 /* Sums of envy over any number of pairs stay finite below this. */
-#define LARGEST_UTILITY 1e260
+#define MAX_UTILITY 1e260
 
 /* Below this, differences that rounding hides are those of tiny utilities, as a softmax gives. */
 #define HUGE_EXPECTATION 1e9
@@ -20,20 +20,19 @@
 #define MAX_ROUNDING_IN_SLACKS (0.01 / SLACK_PER_STEP)
 
 void
-read_utility(Vector *utility, Datum array, int outcomes)
+check_utility(const Vector *utility, int outcomes)
 {
-	vector_read(utility, array, "utility");
 	if (unlikely(utility->length != outcomes))
 	{
 		if (outcomes > 0)
 			vector_check_length(utility, "utility", outcomes, "earlier rows have");
 		vector_check_max_length(utility, "utility", MAX_OUTCOMES);
 	}
-	if (unlikely(utility->magnitude > LARGEST_UTILITY))
+	if (unlikely(utility->magnitude > MAX_UTILITY))
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 		        errmsg("utility of size %s is too large to add up",
 		               float8out_internal(utility->magnitude)),
-		        errhint("Scale the utilities to at most %g.", LARGEST_UTILITY));
+		        errhint("Scale the utilities to at most %g.", MAX_UTILITY));
 }
 
 int
@@ -67,11 +66,10 @@ check_precision(const Vector *utility, const Vector *lottery, double own_size)
 }
 
 Expectation
-read_lottery(Vector *lottery, Datum array, const Vector *utility)
+check_lottery(const Vector *lottery, const Vector *utility)
 {
 	double total;
 
-	vector_read(lottery, array, "allocation");
 	vector_check_length(lottery, "allocation", utility->length, "utility has");
 	vector_check_not_negative(lottery, "allocation");
 

@@ -1,18 +1,18 @@
-/* One person's utility and allocation, read from SQL values and checked. */
+/* The checks on one person's utility and allocation, which every envy audit makes. */
 #ifndef ENVYFREE_ENVY_ROW_H
 #define ENVYFREE_ENVY_ROW_H
 
-#include "envy/person.h"
+#include "core/envy/person.h"
 #include "pg/vector.h"
 
 /* `outcomes` is that of earlier rows, or 0 for the first. */
-extern void read_utility(Vector *utility, Datum array, int outcomes);
+extern void check_utility(const Vector *utility, int outcomes);
 
 /* Returns the outcome numbered from 0. */
 extern int read_outcome(int64 outcome, int outcomes);
 
 /* Returns what the person expects of it, once rescaled. The vector stays as it was stored. */
-extern Expectation read_lottery(Vector *lottery, Datum array, const Vector *utility);
+extern Expectation check_lottery(const Vector *lottery, const Vector *utility);
 
 /* Refuses an audit past envyfree.max_comparisons. */
 extern void check_comparisons(int64 people, int distinct_lotteries);

@@ -1,8 +1,11 @@
-/* What envy_summary's two kinds of state share. */
+/*
+ * What envy_summary's two states, for single outcomes and for lotteries, share: settings and
+ * result.
+ */
 #ifndef ENVYFREE_ENVY_SUMMARY_H
 #define ENVYFREE_ENVY_SUMMARY_H
 
-#include "envy/envy.h"
+#include "core/envy/envy.h"
 #include "pg/result.h"
 #include "pg/state.h"
 

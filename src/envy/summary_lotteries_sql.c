@@ -1,11 +1,12 @@
-/* envy_summary of lotteries: it keeps each person and each distinct lottery, and walks at the end.
+/*
+ * envy_summary of lotteries: it keeps each person and each distinct lottery, and walks at the end.
  */
 #include "postgres.h"
 
-#include "envy/person.h"
+#include "core/envy/person.h"
+#include "core/envy/totals.h"
 #include "envy/row.h"
 #include "envy/summary.h"
-#include "envy/walk.h"
 #include "pg/job.h"
 
 #define FIRST_CAPACITY 4
@@ -101,9 +102,15 @@ envy_lotteries_step(PG_FUNCTION_ARGS)
 		state = state_new(&lottery_summary, sizeof(LotterySummary));
 	if (!summary_accept_row(&state->head, fcinfo))
 		return state_result(fcinfo, state);
-	read_utility(&utility, PG_GETARG_DATUM(1), (int) state->head.outcomes);
+	if (!vectors_read(&utility, PG_GETARG_DATUM(1), "utility", &lottery, PG_GETARG_DATUM(2),
+	                  "allocation"))
+	{
+		state->head.skipped++;
+		return state_result(fcinfo, state);
+	}
+	check_utility(&utility, (int) state->head.outcomes);
 
-	Expectation own = read_lottery(&lottery, PG_GETARG_DATUM(2), &utility);
+	Expectation own = check_lottery(&lottery, &utility);
 	int64 people = state->head.people;
 
 	if (people == 0)

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "envy/person.h"
+#include "core/envy/person.h"
 #include "envy/row.h"
 #include "envy/summary.h"
 
@@ -78,7 +78,12 @@ envy_outcomes_step(PG_FUNCTION_ARGS)
 		head = state_new(&outcome_summary, state_size(0));
 	if (!summary_accept_row(head, fcinfo))
 		PG_RETURN_POINTER(head);
-	read_utility(&utility, PG_GETARG_DATUM(1), (int) head->outcomes);
+	if (!vector_read(&utility, PG_GETARG_DATUM(1), "utility"))
+	{
+		head->skipped++;
+		PG_RETURN_POINTER(head);
+	}
+	check_utility(&utility, (int) head->outcomes);
 
 	int outcome = read_outcome(PG_GETARG_INT64(2), utility.length);
 

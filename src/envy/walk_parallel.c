@@ -8,8 +8,8 @@
 #include "port/atomics.h"
 #include "utils/snapmgr.h"
 
-#include "envy/person.h"
-#include "envy/walk.h"
+#include "core/envy/person.h"
+#include "core/envy/walk.h"
 #include "pg/settings.h"
 
 /* Multiply-adds that take a few times as long as starting a worker. */

@@ -2,7 +2,7 @@
 
 #include "utils/lsyscache.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "groups/audit.h"
 #include "groups/classes.h"
 #include "groups/query.h"
@@ -12,18 +12,18 @@
 /* Sums of weights round, and half of them must still count as half. */
 #define MEDIAN_SLACK 1e-12
 
-/* One way to divide people: by the strata, and then by some of the attributes. */
-typedef struct Division
+/* One way to break_down people: by the strata, and then by some of the attributes. */
+typedef struct Breakdown
 {
 	List *combinations;
 	List *within;
 	List *attributes;
 	int first_attribute; /* its position in a combination */
-	Group *groups;       /* of all the strata */
+	GroupCounts *groups; /* of all the strata */
 	int group_count;
-	Group **group_of; /* for each combination */
+	GroupCounts **group_of; /* for each combination */
 	int *stratum_of;
-} Division;
+} Breakdown;
 
 static void
 reject_together(const char *one, const char *other)
@@ -65,10 +65,10 @@ group_request_check(const GroupRequest *request)
 }
 
 static int
-compare_columns(const Division *division, int a, int b, List *columns, int first)
+compare_columns(const Breakdown *breakdown, int a, int b, List *columns, int first)
 {
-	char **left = list_nth(division->combinations, a);
-	char **right = list_nth(division->combinations, b);
+	char **left = list_nth(breakdown->combinations, a);
+	char **right = list_nth(breakdown->combinations, b);
 	int order = 0;
 
 	for (int i = 0; i < list_length(columns) && order == 0; i++)
@@ -78,87 +78,88 @@ compare_columns(const Division *division, int a, int b, List *columns, int first
 }
 
 static int
-compare_strata(const Division *division, int a, int b)
+compare_strata(const Breakdown *breakdown, int a, int b)
 {
-	return compare_columns(division, a, b, division->within, 0);
+	return compare_columns(breakdown, a, b, breakdown->within, 0);
 }
 
 static int
 compare_groups(const void *left, const void *right, void *context)
 {
-	const Division *division = context;
+	const Breakdown *breakdown = context;
 	int a = *(const int *) left;
 	int b = *(const int *) right;
-	int order = compare_strata(division, a, b);
+	int order = compare_strata(breakdown, a, b);
 
 	work_check_interrupts();
 	return order ? order
-	             : compare_columns(division, a, b, division->attributes, division->first_attribute);
+	             : compare_columns(breakdown, a, b, breakdown->attributes,
+	                               breakdown->first_attribute);
 }
 
 static void
-add_group(Panel *panel, char **values)
+add_group(GroupTable *table, char **values)
 {
-	check_group_count(panel->group_count + 1);
+	check_group_count(table->group_count + 1);
 
-	Group *group = &panel->groups[panel->group_count++];
+	GroupCounts *group = &table->groups[table->group_count++];
 
 	group->values = values;
-	group->subject = json_subject(panel->attributes, values);
-	for (int i = 0; i < list_length(panel->attributes); i++)
+	group->subject = json_subject(table->attributes, values);
+	for (int i = 0; i < list_length(table->attributes); i++)
 		group->has_null |= values[i] == NULL;
 }
 
-/* Adds a panel for each stratum, with its groups in order and nothing counted yet. */
+/* Adds a table for each stratum, with its groups in order and nothing counted yet. */
 static List *
-divide(const GroupAudit *audit, Division *division)
+break_down(const GroupAudit *audit, Breakdown *breakdown)
 {
-	int count = list_length(division->combinations);
+	int count = list_length(breakdown->combinations);
 	int class_count = list_length(audit->classes);
 	int *order = WORK_ALLOC(int, count);
 	int group_count = 0;
-	List *panels = NIL;
+	List *tables = NIL;
 	List *names = NIL;
 	ListCell *cell;
 
-	foreach (cell, division->attributes)
+	foreach (cell, breakdown->attributes)
 		names = lappend(names, (char *) ((SourceColumn *) lfirst(cell))->name);
 	for (int i = 0; i < count; i++)
 		order[i] = i;
-	qsort_arg(order, count, sizeof(int), compare_groups, division);
+	qsort_arg(order, count, sizeof(int), compare_groups, breakdown);
 	for (int i = 0; i < count; i++)
-		group_count += i == 0 || compare_groups(&order[i - 1], &order[i], division) != 0;
+		group_count += i == 0 || compare_groups(&order[i - 1], &order[i], breakdown) != 0;
 
-	Group *groups = WORK_ALLOC(Group, group_count);
+	GroupCounts *groups = WORK_ALLOC(GroupCounts, group_count);
 	Confusion *confusions = WORK_ALLOC(Confusion, (size_t) group_count * class_count);
-	Panel *panel = NULL;
+	GroupTable *table = NULL;
 	int filled = 0;
 
-	division->groups = groups;
-	division->group_count = group_count;
-	division->group_of = WORK_ALLOC(Group *, count);
-	division->stratum_of = WORK_ALLOC(int, count);
+	breakdown->groups = groups;
+	breakdown->group_count = group_count;
+	breakdown->group_of = WORK_ALLOC(GroupCounts *, count);
+	breakdown->stratum_of = WORK_ALLOC(int, count);
 	for (int i = 0; i < count; i++)
 	{
-		char **values = list_nth(division->combinations, order[i]);
+		char **values = list_nth(breakdown->combinations, order[i]);
 
-		if (i == 0 || compare_strata(division, order[i - 1], order[i]) != 0)
+		if (i == 0 || compare_strata(breakdown, order[i - 1], order[i]) != 0)
 		{
-			panel = WORK_ALLOC(Panel, 1);
-			*panel = (Panel){division->attributes, names, json_subject(division->within, values),
-			                 &groups[filled]};
-			panels = lappend(panels, panel);
+			table = WORK_ALLOC(GroupTable, 1);
+			*table = (GroupTable){breakdown->attributes, names,
+			                      json_subject(breakdown->within, values), &groups[filled]};
+			tables = lappend(tables, table);
 		}
-		if (i == 0 || compare_groups(&order[i - 1], &order[i], division) != 0)
+		if (i == 0 || compare_groups(&order[i - 1], &order[i], breakdown) != 0)
 		{
-			add_group(panel, values + division->first_attribute);
+			add_group(table, values + breakdown->first_attribute);
 			groups[filled].by_class = &confusions[(size_t) filled * class_count];
 			filled++;
 		}
-		division->group_of[order[i]] = &groups[filled - 1];
-		division->stratum_of[order[i]] = list_length(panels) - 1;
+		breakdown->group_of[order[i]] = &groups[filled - 1];
+		breakdown->stratum_of[order[i]] = list_length(tables) - 1;
 	}
-	return panels;
+	return tables;
 }
 
 /* Each stratum's lowest selected score, or NaN if it has none. */
@@ -177,7 +178,7 @@ find_cutoffs(const GroupRequest *request, const Cells *cells, const int *stratum
 	for (size_t i = 0; i < cells->count; i++)
 	{
 		work_check_interrupts();
-		totals[stratum_of[cells->cells[i].combination]] += cells->cells[i].tally.weight;
+		totals[stratum_of[cells->cells[i].combination]] += cells->cells[i].weighted.weight;
 	}
 
 	/* A score is above the median when the lower scores hold half of the weight or more. */
@@ -190,75 +191,75 @@ find_cutoffs(const GroupRequest *request, const Cells *cells, const int *stratum
 		if (isnan(cutoffs[stratum]) && cell->score > previous[stratum] && passed[stratum] > 0 &&
 		    passed[stratum] >= totals[stratum] * (0.5 - MEDIAN_SLACK))
 			cutoffs[stratum] = cell->score;
-		passed[stratum] += cell->tally.weight;
+		passed[stratum] += cell->weighted.weight;
 		previous[stratum] = cell->score;
 	}
 	return cutoffs;
 }
 
 static void
-count_verdict(Group *group, int predicted, int labelled, const Tally *tally)
+count_labelled(GroupCounts *group, int predicted, int labelled, const WeightedCount *weighted)
 {
-	tally_add(&group->labelled, tally);
+	weighted_add(&group->labelled, weighted);
 	if (predicted == labelled)
-		tally_add(predicted == NO_CLASS ? &group->by_class[0].of[TRUE_NEGATIVE]
-		                                : &group->by_class[predicted].of[TRUE_POSITIVE],
-		          tally);
+		weighted_add(predicted == NO_CLASS ? &group->by_class[0].of[TRUE_NEGATIVE]
+		                                   : &group->by_class[predicted].of[TRUE_POSITIVE],
+		             weighted);
 	else
 	{
 		if (predicted != NO_CLASS)
-			tally_add(&group->by_class[predicted].of[FALSE_POSITIVE], tally);
+			weighted_add(&group->by_class[predicted].of[FALSE_POSITIVE], weighted);
 		if (labelled != NO_CLASS)
-			tally_add(&group->by_class[labelled].of[FALSE_NEGATIVE], tally);
+			weighted_add(&group->by_class[labelled].of[FALSE_NEGATIVE], weighted);
 	}
 }
 
 static void
-count_unlabelled(Group *group, int predicted, const Tally *tally)
+count_unlabelled(GroupCounts *group, int predicted, const WeightedCount *weighted)
 {
-	tally_add(&group->unlabelled, tally);
-	tally_add(predicted == NO_CLASS ? &group->by_class[0].of[UNLABELLED_NEGATIVE]
-	                                : &group->by_class[predicted].of[UNLABELLED_POSITIVE],
-	          tally);
+	weighted_add(&group->unlabelled, weighted);
+	weighted_add(predicted == NO_CLASS ? &group->by_class[0].of[UNLABELLED_NEGATIVE]
+	                                   : &group->by_class[predicted].of[UNLABELLED_POSITIVE],
+	             weighted);
 }
 
 static void
 count_cells(const GroupRequest *request, const Cells *cells, const Classes *classes,
-            const Division *division, const double *cutoffs)
+            const Breakdown *breakdown, const double *cutoffs)
 {
 	for (size_t i = 0; i < cells->count; i++)
 	{
 		const Cell *cell = &cells->cells[i];
-		Group *group = division->group_of[cell->combination];
+		GroupCounts *group = breakdown->group_of[cell->combination];
 		int predicted;
 
 		work_check_interrupts();
 		if (request_keeps_scores(request))
 			predicted =
-			    cell->score >= cutoffs[division->stratum_of[cell->combination]] ? 0 : NO_CLASS;
+			    cell->score >= cutoffs[breakdown->stratum_of[cell->combination]] ? 0 : NO_CLASS;
 		else
 			predicted = classes->of_prediction[cell->prediction];
 		if (cell->label == NO_LABEL)
-			count_unlabelled(group, predicted, &cell->tally);
+			count_unlabelled(group, predicted, &cell->weighted);
 		else
-			count_verdict(group, predicted, classes->of_label[cell->label], &cell->tally);
+			count_labelled(group, predicted, classes->of_label[cell->label], &cell->weighted);
 	}
 }
 
 static void
-count_aucs(const Cells *cells, const Classes *classes, const Division *division)
+count_aucs(const Cells *cells, const Classes *classes, const Breakdown *breakdown)
 {
-	for (int i = 0; i < division->group_count; i++)
-		division->groups[i].auc = auc_begin(division->groups[i].by_class);
+	for (int i = 0; i < breakdown->group_count; i++)
+		breakdown->groups[i].auc = auc_begin(breakdown->groups[i].by_class);
 	for (const Cell *cell = cells->cells; cell < cells->cells + cells->count; cell++)
 	{
 		work_check_interrupts();
 		if (cell->label != NO_LABEL)
-			auc_add(&division->group_of[cell->combination]->auc, cell->score,
-			        classes->of_label[cell->label] != NO_CLASS, &cell->tally);
+			auc_add(&breakdown->group_of[cell->combination]->auc, cell->score,
+			        classes->of_label[cell->label] != NO_CLASS, &cell->weighted);
 	}
-	for (int i = 0; i < division->group_count; i++)
-		auc_finish(&division->groups[i].auc);
+	for (int i = 0; i < breakdown->group_count; i++)
+		auc_finish(&breakdown->groups[i].auc);
 }
 
 /*
@@ -266,11 +267,12 @@ count_aucs(const Cells *cells, const Classes *classes, const Division *division)
  * That fails only for a class with nearly all of a group's weight, and at most four can have it.
  */
 static void
-count_true_negatives(const Cells *cells, const Classes *classes, const Division *division)
+count_true_negatives(const Cells *cells, const Classes *classes, const Breakdown *breakdown)
 {
 	ListCell *item;
 
-	for (Group *group = division->groups; group < division->groups + division->group_count; group++)
+	for (GroupCounts *group = breakdown->groups; group < breakdown->groups + breakdown->group_count;
+	     group++)
 	{
 		work_check_interrupts();
 		for (int i = 0; i < list_length(classes->names); i++)
@@ -279,13 +281,13 @@ count_true_negatives(const Cells *cells, const Classes *classes, const Division 
 	}
 	for (const Cell *cell = cells->cells; cell < cells->cells + cells->count; cell++)
 	{
-		Group *group = division->group_of[cell->combination];
+		GroupCounts *group = breakdown->group_of[cell->combination];
 
 		work_check_interrupts();
 		foreach (item, group->recounted)
 			if (cell->label != NO_LABEL && classes->of_label[cell->label] != lfirst_int(item) &&
 			    classes->of_prediction[cell->prediction] != lfirst_int(item))
-				tally_add(&group->by_class[lfirst_int(item)].of[TRUE_NEGATIVE], &cell->tally);
+				weighted_add(&group->by_class[lfirst_int(item)].of[TRUE_NEGATIVE], &cell->weighted);
 	}
 }
 
@@ -302,21 +304,22 @@ group_audit(const Source *source, const GroupRequest *request)
 	/* Each attribute alone, and then their intersection. */
 	for (int i = 0; i < attributes + (attributes > 1); i++)
 	{
-		Division division = {.combinations = cells.combinations,
-		                     .within = request->within,
-		                     .attributes = i < attributes ? list_make1(list_nth(request->groups, i))
-		                                                  : request->groups,
-		                     .first_attribute = list_length(request->within) + i % attributes};
-		List *panels = divide(&audit, &division);
+		Breakdown breakdown = {.combinations = cells.combinations,
+		                       .within = request->within,
+		                       .attributes = i < attributes
+		                                         ? list_make1(list_nth(request->groups, i))
+		                                         : request->groups,
+		                       .first_attribute = list_length(request->within) + i % attributes};
+		List *tables = break_down(&audit, &breakdown);
 
 		if (!cutoffs)
-			cutoffs = find_cutoffs(request, &cells, division.stratum_of, list_length(panels));
-		count_cells(request, &cells, &classes, &division, cutoffs);
+			cutoffs = find_cutoffs(request, &cells, breakdown.stratum_of, list_length(tables));
+		count_cells(request, &cells, &classes, &breakdown, cutoffs);
 		if (request_has_auc(request))
-			count_aucs(&cells, &classes, &division);
+			count_aucs(&cells, &classes, &breakdown);
 		if (list_length(classes.names) > 1)
-			count_true_negatives(&cells, &classes, &division);
-		audit.panels = list_concat(audit.panels, panels);
+			count_true_negatives(&cells, &classes, &breakdown);
+		audit.tables = list_concat(audit.tables, tables);
 	}
 	work_free(cells.cells);
 	return audit;

@@ -4,35 +4,35 @@
 
 #include "utils/jsonb.h"
 
-#include "groups/auc.h"
+#include "core/groups/auc.h"
 #include "groups/request.h"
 
-typedef struct Group
+typedef struct GroupCounts
 {
-	char **values; /* a string or NULL for each of its panel's attributes */
+	char **values; /* a string or NULL for each of its table's attributes */
 	Jsonb *subject;
 	bool has_null;
-	Tally labelled;
-	Tally unlabelled;
+	WeightedCount labelled;
+	WeightedCount unlabelled;
 	Confusion *by_class;
 	List *recounted; /* the classes whose true negatives are added up, not found by subtraction */
 	Auc auc;
-} Group;
+} GroupCounts;
 
 /* The groups that are compared with each other: those of some attributes, in one stratum. */
-typedef struct Panel
+typedef struct GroupTable
 {
-	List *attributes; /* of SourceColumns; panels of the same attributes share the list */
+	List *attributes; /* of SourceColumns; tables of the same attributes share the list */
 	List *attribute_names;
 	Jsonb *stratum;
-	Group *groups;
+	GroupCounts *groups;
 	int group_count;
-} Panel;
+} GroupTable;
 
 typedef struct GroupAudit
 {
 	const GroupRequest *request;
-	List *panels;
+	List *tables;
 	List *classes; /* their names */
 	bool is_multiclass;
 	int64 people;
@@ -41,14 +41,14 @@ typedef struct GroupAudit
 } GroupAudit;
 
 static inline int64
-group_people(const Group *group, Metric metric)
+group_people(const GroupCounts *group, Metric metric)
 {
 	return (int64) (group->labelled.rows +
 	                (metric_needs_label(metric) ? 0 : group->unlabelled.rows));
 }
 
 static inline bool
-group_is_compared(const GroupAudit *audit, const Group *group, Metric metric)
+group_is_compared(const GroupAudit *audit, const GroupCounts *group, Metric metric)
 {
 	return !group->has_null && group_people(group, metric) >= audit->request->min_size;
 }

@@ -6,7 +6,7 @@
 #include "miscadmin.h"
 #include "utils/float.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "groups/cells.h"
 #include "groups/query.h"
 #include "pg/compat.h"
@@ -23,7 +23,7 @@
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-typedef struct Reader
+typedef struct CellReader
 {
 	const GroupRequest *request;
 	int key_columns;
@@ -32,10 +32,10 @@ typedef struct Reader
 	GroupKeys *combinations;
 	Dictionary predictions;
 	Dictionary labels;
-} Reader;
+} CellReader;
 
 static void
-check_number(const Reader *reader, const SourceColumn *column, const char *value)
+check_number(const CellReader *reader, const SourceColumn *column, const char *value)
 {
 	const GroupRequest *request = reader->request;
 	double number = strtod(value, NULL);
@@ -58,7 +58,7 @@ check_number(const Reader *reader, const SourceColumn *column, const char *value
 }
 
 static int16
-read_class(Reader *reader, Dictionary *classes, const SourceColumn *column, Datum datum)
+read_class(CellReader *reader, Dictionary *classes, const SourceColumn *column, Datum datum)
 {
 	text *value = DatumGetTextPP(datum);
 	int known = list_length(classes->words);
@@ -76,7 +76,7 @@ read_class(Reader *reader, Dictionary *classes, const SourceColumn *column, Datu
 }
 
 static double
-read_score(const Reader *reader, Datum datum)
+read_score(const CellReader *reader, Datum datum)
 {
 	if (isnan(DatumGetFloat8(datum)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -86,11 +86,11 @@ read_score(const Reader *reader, Datum datum)
 }
 
 /* From the count of weights, their sum, the sum of their squares, the lowest and the highest. */
-static Tally
-read_weights(const Reader *reader, const Datum *values, const bool *nulls)
+static WeightedCount
+read_weights(const CellReader *reader, const Datum *values, const bool *nulls)
 {
 	if (DatumGetInt64(values[0]) == 0)
-		return (Tally){0};
+		return (WeightedCount){0};
 
 	const char *name = reader->request->weight->name;
 	double lowest = DatumGetFloat8(values[3]);
@@ -111,12 +111,12 @@ read_weights(const Reader *reader, const Datum *values, const bool *nulls)
 	/* If the squares that were left out could matter, the highest weight errs on the safe side. */
 	bool has_squares = !nulls[2] && highest * DBL_EPSILON > MIN_SQUARED_WEIGHT;
 
-	return (Tally){(double) DatumGetInt64(values[0]), weight,
-	               has_squares ? DatumGetFloat8(values[2]) / weight : highest};
+	return (WeightedCount){(double) DatumGetInt64(values[0]), weight,
+	                       has_squares ? DatumGetFloat8(values[2]) / weight : highest};
 }
 
 static void
-append_cell(Reader *reader, const Cell *cell)
+append_cell(CellReader *reader, const Cell *cell)
 {
 	Cells *cells = &reader->cells;
 
@@ -126,7 +126,7 @@ append_cell(Reader *reader, const Cell *cell)
 		cells->cells = work_resize(cells->cells, reader->capacity, sizeof(Cell));
 	}
 	cells->cells[cells->count++] = *cell;
-	cells->people += (int64) cell->tally.rows;
+	cells->people += (int64) cell->weighted.rows;
 }
 
 void
@@ -141,21 +141,21 @@ check_group_count(int groups)
 static void
 read_cell(TupleTableSlot *row, void *context)
 {
-	Reader *reader = context;
+	CellReader *reader = context;
 	const GroupRequest *request = reader->request;
 	const Datum *values = row->tts_values;
 	int prediction = reader->key_columns;
 	int label = prediction + 1;
 	int count = request->label ? label + 1 : label;
 	int64 rows = DatumGetInt64(values[count]);
-	Cell cell = {.label = NO_LABEL, .tally = {(double) rows, (double) rows, 1}};
+	Cell cell = {.label = NO_LABEL, .weighted = {(double) rows, (double) rows, 1}};
 
 	if (row->tts_isnull[prediction])
-		cell.tally.rows = 0;
+		cell.weighted.rows = 0;
 	else if (request->weight)
-		cell.tally = read_weights(reader, &values[count + 1], &row->tts_isnull[count + 1]);
-	reader->cells.skipped += rows - (int64) cell.tally.rows;
-	if (cell.tally.rows == 0)
+		cell.weighted = read_weights(reader, &values[count + 1], &row->tts_isnull[count + 1]);
+	reader->cells.skipped += rows - (int64) cell.weighted.rows;
+	if (cell.weighted.rows == 0)
 		return;
 
 	if (request_has_score(request))
@@ -165,7 +165,7 @@ read_cell(TupleTableSlot *row, void *context)
 		cell.prediction =
 		    read_class(reader, &reader->predictions, request->prediction, values[prediction]);
 	if (request->label && row->tts_isnull[label])
-		reader->cells.unlabelled += (int64) cell.tally.rows;
+		reader->cells.unlabelled += (int64) cell.weighted.rows;
 	else if (request->label)
 		cell.label = read_class(reader, &reader->labels, request->label, values[label]);
 	cell.combination = group_keys_add(reader->combinations, values, row->tts_isnull);
@@ -177,13 +177,13 @@ read_cell(TupleTableSlot *row, void *context)
 Cells
 cells_read(const Source *source, const GroupRequest *request)
 {
-	Reader reader = {.request = request,
-	                 .key_columns = list_length(request->within) + list_length(request->groups),
-	                 .capacity = 256,
-	                 .combinations =
-	                     group_keys_new(list_concat_copy(request->within, request->groups)),
-	                 .predictions = dictionary_new(),
-	                 .labels = dictionary_new()};
+	CellReader reader = {.request = request,
+	                     .key_columns = list_length(request->within) + list_length(request->groups),
+	                     .capacity = 256,
+	                     .combinations =
+	                         group_keys_new(list_concat_copy(request->within, request->groups)),
+	                     .predictions = dictionary_new(),
+	                     .labels = dictionary_new()};
 	Cells *cells = &reader.cells;
 
 	cells->cells = WORK_ALLOC(Cell, reader.capacity);

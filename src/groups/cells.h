@@ -2,7 +2,7 @@
 #ifndef ENVYFREE_GROUPS_CELLS_H
 #define ENVYFREE_GROUPS_CELLS_H
 
-#include "groups/rates.h"
+#include "core/groups/rates.h"
 #include "groups/request.h"
 
 #define NO_LABEL (-1)
@@ -13,7 +13,7 @@ typedef struct Cell
 	int combination;  /* positions in the lists of Cells */
 	int16 prediction; /* unless scores are kept */
 	int16 label;      /* or NO_LABEL */
-	Tally tally;
+	WeightedCount weighted;
 } Cell;
 
 typedef struct Cells

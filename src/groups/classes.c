@@ -4,7 +4,7 @@
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "groups/classes.h"
 #include "pg/arguments.h"
 #include "pg/spelling.h"

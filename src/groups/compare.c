@@ -1,9 +1,9 @@
 #include "postgres.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
+#include "core/stats/significance.h"
 #include "groups/compare.h"
 #include "groups/reference.h"
-#include "stats/significance.h"
 
 const char *const measure_names[] = {"demographic_parity",
                                      "equal_opportunity",
@@ -43,7 +43,7 @@ lacks_labels(const Comparison *comparison, Metric metric)
 }
 
 static Rate
-group_rate(const Comparison *comparison, const Group *group, Metric metric)
+group_rate(const Comparison *comparison, const GroupCounts *group, Metric metric)
 {
 	if (lacks_labels(comparison, metric))
 		return (Rate){0};
@@ -52,27 +52,28 @@ group_rate(const Comparison *comparison, const Group *group, Metric metric)
 	return confusion_rate(&group->by_class[comparison->class_index], metric);
 }
 
-static Spread
-metric_spread(const Comparison *comparison, Metric metric, int families)
+static RateGaps
+metric_gaps(const Comparison *comparison, Metric metric, int families)
 {
-	const Panel *panel = comparison->panel;
-	Rate *rates = WORK_ALLOC(Rate, panel->group_count);
+	const GroupTable *table = comparison->table;
+	Rate *rates = WORK_ALLOC(Rate, table->group_count);
 
-	for (int i = 0; i < panel->group_count; i++)
-		if (group_is_compared(comparison->audit, &panel->groups[i], metric))
-			rates[i] = group_rate(comparison, &panel->groups[i], metric);
-	return spread_of(rates, panel->group_count, comparison->audit->request->confidence, families);
+	for (int i = 0; i < table->group_count; i++)
+		if (group_is_compared(comparison->audit, &table->groups[i], metric))
+			rates[i] = group_rate(comparison, &table->groups[i], metric);
+	return rate_gaps_of(rates, table->group_count, comparison->audit->request->confidence,
+	                    families);
 }
 
 /* A lender learns only whether the approved repay. Its true positive rates would all be 1. */
 static const char *
-find_label_fault(const Panel *panel, int class_index)
+find_label_fault(const GroupTable *table, int class_index)
 {
-	double rows[VERDICT_COUNT] = {0};
+	double rows[CONFUSION_CELLS] = {0};
 
-	for (int i = 0; i < panel->group_count; i++)
-		for (int verdict = 0; verdict < VERDICT_COUNT; verdict++)
-			rows[verdict] += panel->groups[i].by_class[class_index].of[verdict].rows;
+	for (int i = 0; i < table->group_count; i++)
+		for (int cell = 0; cell < CONFUSION_CELLS; cell++)
+			rows[cell] += table->groups[i].by_class[class_index].of[cell].rows;
 
 	bool among_selected = rows[TRUE_POSITIVE] + rows[FALSE_POSITIVE] > 0;
 	bool among_rest = rows[TRUE_NEGATIVE] + rows[FALSE_NEGATIVE] > 0;
@@ -85,15 +86,15 @@ find_label_fault(const Panel *panel, int class_index)
 }
 
 Comparison
-comparison_begin(const GroupAudit *audit, const Panel *panel, int class_index, List *reference)
+comparison_begin(const GroupAudit *audit, const GroupTable *table, int class_index, List *reference)
 {
 	Comparison comparison = {
-	    audit, panel, class_index,
-	    .references = {reference_find(reference, audit, panel, METRIC_SELECTION_RATE),
-	                   reference_find(reference, audit, panel, METRIC_BASE_RATE)},
-	    .label_fault = find_label_fault(panel, class_index)};
+	    audit, table, class_index,
+	    .references = {reference_find(reference, audit, table, METRIC_SELECTION_RATE),
+	                   reference_find(reference, audit, table, METRIC_BASE_RATE)},
+	    .label_fault = find_label_fault(table, class_index)};
 
-	comparison.selection = metric_spread(&comparison, METRIC_SELECTION_RATE, 1);
+	comparison.selection = metric_gaps(&comparison, METRIC_SELECTION_RATE, 1);
 	return comparison;
 }
 
@@ -120,29 +121,29 @@ note_groups(const char **note, int count, const char *reason)
 static Gap
 metric_gap(const Comparison *comparison, Metric metric, int families, const char **note)
 {
-	Spread spread = metric_spread(comparison, metric, families);
+	RateGaps gaps = metric_gaps(comparison, metric, families);
 	int compared = 0;
 
-	for (int i = 0; i < comparison->panel->group_count; i++)
-		compared += group_is_compared(comparison->audit, &comparison->panel->groups[i], metric);
-	note_groups(note, compared - spread.defined, psprintf("with no %s", metric_name(metric)));
-	return spread_gap(&spread);
+	for (int i = 0; i < comparison->table->group_count; i++)
+		compared += group_is_compared(comparison->audit, &comparison->table->groups[i], metric);
+	note_groups(note, compared - gaps.defined, psprintf("with no %s", metric_name(metric)));
+	return rate_gaps_widest(&gaps);
 }
 
 Gap
 comparison_gap(const Comparison *comparison, Measure measure, const char **note)
 {
-	const Panel *panel = comparison->panel;
+	const GroupTable *table = comparison->table;
 	Metric metric = measured_metrics[measure];
 	int with_null = 0;
 	int too_small = 0;
 	Gap gap;
 
-	for (int i = 0; i < panel->group_count; i++)
+	for (int i = 0; i < table->group_count; i++)
 	{
-		with_null += panel->groups[i].has_null;
-		too_small += !panel->groups[i].has_null &&
-		             !group_is_compared(comparison->audit, &panel->groups[i], metric);
+		with_null += table->groups[i].has_null;
+		too_small += !table->groups[i].has_null &&
+		             !group_is_compared(comparison->audit, &table->groups[i], metric);
 	}
 	*note = NULL;
 	note_groups(note, with_null, "with a NULL value");
@@ -168,10 +169,10 @@ comparison_gap(const Comparison *comparison, Measure measure, const char **note)
 }
 
 static void
-compare_with(const Comparison *comparison, const Group *group, Metric metric,
+compare_with(const Comparison *comparison, const GroupCounts *group, Metric metric,
              GroupEstimate *estimate)
 {
-	const Group *reference = estimate->reference;
+	const GroupCounts *reference = estimate->reference;
 	Rate other = group_rate(comparison, reference, metric);
 
 	estimate->difference = rate_difference(estimate->rate, other);
@@ -191,7 +192,7 @@ compare_with(const Comparison *comparison, const Group *group, Metric metric,
 GroupEstimate
 comparison_estimate(const Comparison *comparison, int position, Metric metric)
 {
-	const Group *group = &comparison->panel->groups[position];
+	const GroupCounts *group = &comparison->table->groups[position];
 	double confidence = comparison->audit->request->confidence;
 	int reference = metric == METRIC_IMPACT_RATIO
 	                    ? comparison->selection.highest
@@ -215,14 +216,14 @@ comparison_estimate(const Comparison *comparison, int position, Metric metric)
 		add_note(&estimate.note, "no reference group to compare with");
 	else
 	{
-		estimate.reference = &comparison->panel->groups[reference];
+		estimate.reference = &comparison->table->groups[reference];
 		compare_with(comparison, group, metric, &estimate);
 	}
 
 	if (metric == METRIC_IMPACT_RATIO)
 	{
 		estimate.value = estimate.ratio;
-		estimate.interval = spread_impact_interval(&comparison->selection, position);
+		estimate.interval = rate_gaps_impact_interval(&comparison->selection, position);
 	}
 	else
 	{

@@ -1,9 +1,9 @@
-/* Comparing a panel's groups: each with a reference, and the highest with the lowest. */
+/* Comparing a table's groups: each with a reference, and the highest with the lowest. */
 #ifndef ENVYFREE_GROUPS_COMPARE_H
 #define ENVYFREE_GROUPS_COMPARE_H
 
+#include "core/groups/rate_gaps.h"
 #include "groups/audit.h"
-#include "groups/spread.h"
 
 typedef enum Measure
 {
@@ -22,13 +22,13 @@ extern const char *const measure_names[];
 /* What each measure compares. Equalized odds compares the false positive rate too. */
 extern const Metric measured_metrics[];
 
-/* One class of one panel. */
+/* One class of one table. */
 typedef struct Comparison
 {
 	const GroupAudit *audit;
-	const Panel *panel;
+	const GroupTable *table;
 	int class_index;
-	Spread selection;
+	RateGaps selection;
 	int references[2];       /* by metric_needs_label(); NO_GROUP for none */
 	const char *label_fault; /* says which side of the decision has no labels, if one has none */
 } Comparison;
@@ -39,7 +39,7 @@ typedef struct GroupEstimate
 	Rate rate;
 	double value;
 	Range interval;
-	const Group *reference; /* or NULL */
+	const GroupCounts *reference; /* or NULL */
 	double difference;
 	double ratio;
 	double p_value;
@@ -50,8 +50,8 @@ extern int audit_metric_count(const GroupAudit *audit);
 extern int audit_measure_count(const GroupAudit *audit);
 
 /* These allocate in the current context. `reference` is from reference_read(). */
-extern Comparison comparison_begin(const GroupAudit *audit, const Panel *panel, int class_index,
-                                   List *reference);
+extern Comparison comparison_begin(const GroupAudit *audit, const GroupTable *table,
+                                   int class_index, List *reference);
 extern Gap comparison_gap(const Comparison *comparison, Measure measure, const char **note);
 extern GroupEstimate comparison_estimate(const Comparison *comparison, int group, Metric metric);
 

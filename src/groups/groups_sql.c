@@ -63,20 +63,20 @@ read_request(FunctionCallInfo fcinfo, const Source *source)
 static void
 write_metrics(ResultBuilder *result, const Comparison *comparison)
 {
-	const Panel *panel = comparison->panel;
+	const GroupTable *table = comparison->table;
 
-	for (int i = 0; i < panel->group_count; i++)
+	for (int i = 0; i < table->group_count; i++)
 		for (int metric = 0; metric < audit_metric_count(comparison->audit); metric++)
 		{
 			GroupEstimate estimate = comparison_estimate(comparison, i, metric);
 			bool is_rate = metric != METRIC_IMPACT_RATIO && metric != METRIC_AUC;
 
-			result_add_names(result, panel->attribute_names);
-			result_add_pointer(result, panel->stratum);
-			result_add_pointer(result, panel->groups[i].subject);
+			result_add_names(result, table->attribute_names);
+			result_add_pointer(result, table->stratum);
+			result_add_pointer(result, table->groups[i].subject);
 			result_add_text(result, list_nth(comparison->audit->classes, comparison->class_index));
 			result_add_text(result, metric_name(metric));
-			result_add_integer(result, group_people(&panel->groups[i], metric));
+			result_add_integer(result, group_people(&table->groups[i], metric));
 			result_add_float(result, estimate.value);
 			result_add_interval(result, estimate.interval);
 			result_add_pointer(result, estimate.reference ? estimate.reference->subject : NULL);
@@ -93,15 +93,15 @@ write_metrics(ResultBuilder *result, const Comparison *comparison)
 static void
 write_gaps(ResultBuilder *result, const Comparison *comparison)
 {
-	const Panel *panel = comparison->panel;
+	const GroupTable *table = comparison->table;
 
 	for (int measure = 0; measure < audit_measure_count(comparison->audit); measure++)
 	{
 		const char *note;
 		Gap gap = comparison_gap(comparison, measure, &note);
 
-		result_add_names(result, panel->attribute_names);
-		result_add_pointer(result, panel->stratum);
+		result_add_names(result, table->attribute_names);
+		result_add_pointer(result, table->stratum);
 		result_add_text(result, list_nth(comparison->audit->classes, comparison->class_index));
 		result_add_text(result, measure_names[measure]);
 		result_add_float(result, gap.difference);
@@ -109,9 +109,9 @@ write_gaps(ResultBuilder *result, const Comparison *comparison)
 		result_add_float(result, gap.ratio);
 		result_add_interval(result, gap.ratio_interval);
 		result_add_pointer(result,
-		                   gap.lowest == NO_GROUP ? NULL : panel->groups[gap.lowest].subject);
+		                   gap.lowest == NO_GROUP ? NULL : table->groups[gap.lowest].subject);
 		result_add_pointer(result,
-		                   gap.highest == NO_GROUP ? NULL : panel->groups[gap.highest].subject);
+		                   gap.highest == NO_GROUP ? NULL : table->groups[gap.highest].subject);
 		result_add_text(result, note);
 		result_end_row(result);
 	}
@@ -141,9 +141,9 @@ run_audit(FunctionCallInfo fcinfo, Jsonb *reference_json, ComparisonWriter write
 		                      "skipped %lld rows with a NULL label, except in selection rates",
 		                      audit.unlabelled, (long long) audit.unlabelled));
 	MemoryContextSwitchTo(scratch);
-	foreach (cell, audit.panels)
+	foreach (cell, audit.tables)
 	{
-		work_progress("comparing groups", foreach_current_index(cell), list_length(audit.panels));
+		work_progress("comparing groups", foreach_current_index(cell), list_length(audit.tables));
 		for (int class_index = 0; class_index < list_length(audit.classes); class_index++)
 		{
 			Comparison comparison = comparison_begin(&audit, lfirst(cell), class_index, reference);

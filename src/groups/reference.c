@@ -2,9 +2,9 @@
 
 #include "utils/builtins.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
+#include "core/groups/rate_gaps.h"
 #include "groups/reference.h"
-#include "groups/spread.h"
 
 static __attribute__((noreturn)) void
 reject_shape(void)
@@ -68,13 +68,14 @@ reference_read(const Source *source, const GroupRequest *request, Jsonb *referen
 }
 
 static bool
-has_values(List *reference, const GroupAudit *audit, const Panel *panel, const Group *group)
+has_values(List *reference, const GroupAudit *audit, const GroupTable *table,
+           const GroupCounts *group)
 {
-	for (int i = 0; i < list_length(panel->attributes); i++)
+	for (int i = 0; i < list_length(table->attributes); i++)
 	{
-		int position = list_length(panel->attributes) > 1
+		int position = list_length(table->attributes) > 1
 		                   ? i
-		                   : attribute_position(audit->request, linitial(panel->attributes));
+		                   : attribute_position(audit->request, linitial(table->attributes));
 		const char *wanted = list_nth(reference, position);
 
 		if (wanted && (!group->values[i] || strcmp(wanted, group->values[i]) != 0))
@@ -88,14 +89,14 @@ is_present(List *reference, const GroupAudit *audit, const SourceColumn *column)
 {
 	ListCell *cell;
 
-	foreach (cell, audit->panels)
+	foreach (cell, audit->tables)
 	{
-		const Panel *panel = lfirst(cell);
+		const GroupTable *table = lfirst(cell);
 
 		work_check_interrupts();
-		if (list_length(panel->attributes) == 1 && linitial(panel->attributes) == column)
-			for (int i = 0; i < panel->group_count; i++)
-				if (has_values(reference, audit, panel, &panel->groups[i]))
+		if (list_length(table->attributes) == 1 && linitial(table->attributes) == column)
+			for (int i = 0; i < table->group_count; i++)
+				if (has_values(reference, audit, table, &table->groups[i]))
 					return true;
 	}
 	return false;
@@ -118,17 +119,17 @@ reference_check(List *reference, const GroupAudit *audit)
 }
 
 int
-reference_find(List *reference, const GroupAudit *audit, const Panel *panel, Metric metric)
+reference_find(List *reference, const GroupAudit *audit, const GroupTable *table, Metric metric)
 {
 	int largest = NO_GROUP;
 
-	for (int i = 0; i < panel->group_count; i++)
+	for (int i = 0; i < table->group_count; i++)
 	{
-		const Group *group = &panel->groups[i];
+		const GroupCounts *group = &table->groups[i];
 
-		if (group_is_compared(audit, group, metric) && has_values(reference, audit, panel, group) &&
+		if (group_is_compared(audit, group, metric) && has_values(reference, audit, table, group) &&
 		    (largest == NO_GROUP ||
-		     group_people(group, metric) > group_people(&panel->groups[largest], metric)))
+		     group_people(group, metric) > group_people(&table->groups[largest], metric)))
 			largest = i;
 	}
 	return largest;

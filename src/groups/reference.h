@@ -11,7 +11,7 @@ extern List *reference_read(const Source *source, const GroupRequest *request, J
 extern void reference_check(List *reference, const GroupAudit *audit);
 
 /* The largest compared group that has the reference's values, or NO_GROUP. */
-extern int reference_find(List *reference, const GroupAudit *audit, const Panel *panel,
+extern int reference_find(List *reference, const GroupAudit *audit, const GroupTable *table,
                           Metric metric);
 
 #endif

@@ -9,8 +9,8 @@
 #include "utils/jsonfuncs.h"
 
 #include "model/document.h"
+#include "pg/hints.h"
 #include "pg/json.h"
-#include "pg/options.h"
 #include "pg/settings.h"
 
 #define MAX_DEPTH 32
@@ -281,7 +281,7 @@ document_check_keys(const Document *object, const char *const *known)
 		if (!known[position])
 			ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 			        errmsg("invalid model: unknown key \"%s\" in %s", child->key, path_of(object)),
-			        errhint("Perhaps you meant \"%s\".", nearest_name(child->key, known)));
+			        errhint_known_names(child->key, known));
 		if (seen & 1U << position)
 			document_reject(child, "is given twice");
 		seen |= 1U << position;

@@ -69,13 +69,13 @@ Datum
 ef_describe(PG_FUNCTION_ARGS)
 {
 	const Model *model = model_argument_cached(fcinfo);
-	bool is_mixture = model->kind == MODEL_MIXTURE;
+	const ModelOps *ops = model_ops(model->kind);
 	JsonbValue training;
 	JsonBuilder json = {0};
 
 	json_open_object(&json, NULL);
-	json_add_text(&json, "type", is_mixture ? "ef_mixture" : "ef_neighbors");
-	json_add_integer(&json, is_mixture ? "components" : "points", model->parts);
+	json_add_text(&json, "type", ops->type_name);
+	json_add_integer(&json, ops->parts_name, model->parts);
 	json_add_integer(&json, "outcomes", model->outcomes);
 	json_add_integer(&json, "features", model->features);
 	json_close_object(&json);

@@ -1,28 +1,99 @@
+/* ef_mixture: linear classifiers with weights. A person gets the choice of one, drawn by weight. */
 #include "postgres.h"
 
-#include "miscadmin.h"
+#include "core/base/limits.h"
+#include "model/kind.h"
+#include "model/numbers.h"
 
-#include "model/mixture.h"
-
-Model *
-mixture_new(const MixtureParts *parts)
+static size_t
+number_count(const Model *model)
 {
-	Model *model = model_new(MODEL_MIXTURE, parts->components, parts->outcomes, parts->features,
-	                         &parts->details);
-	const double *intercept = parts->intercepts;
-	const double *coefficient = parts->coefficients;
-
-	for (int component = 0; component < model->parts; component++)
-	{
-		model->numbers[component] = parts->weights[component];
-		for (int outcome = 0; outcome < model->outcomes; outcome++)
-		{
-			CHECK_FOR_INTERRUPTS();
-			model->numbers[mixture_intercept_at(model, component, outcome)] = *intercept++;
-			for (int feature = 0; feature < model->features; feature++)
-				model->numbers[mixture_coefficient_at(model, component, outcome, feature)] =
-				    *coefficient++;
-		}
-	}
-	return model_finish(model);
+	return mixture_coefficient_at(model, 0, 0, model->features);
 }
+
+static void
+finish(Model *model)
+{
+	finish_shares(model->numbers, model->parts, "the components' weights");
+}
+
+static void
+read_shape(const Document *component, int *outcomes, int *features)
+{
+	Document *intercepts = document_require(component, "intercepts");
+	List *rows = document_elements(document_require(component, "coefficients"), DOCUMENT_ARRAY);
+
+	*outcomes = document_count_numbers(intercepts);
+	*features = document_count_numbers(linitial(rows));
+}
+
+static void
+read_component(Model *model, int component, const Document *object)
+{
+	Document *coefficients = document_require(object, "coefficients");
+	List *rows = document_elements(coefficients, DOCUMENT_ARRAY);
+
+	model->numbers[component] = document_number(document_require(object, "weight"));
+	read_numbers(document_require(object, "intercepts"), model->outcomes, "outcome",
+	             model->numbers + mixture_intercept_at(model, component, 0), 1);
+	check_length(coefficients, list_length(rows), model->outcomes, "outcome");
+	for (int outcome = 0; outcome < model->outcomes; outcome++)
+		read_numbers(list_nth(rows, outcome), model->features, "feature",
+		             model->numbers + mixture_coefficient_at(model, component, outcome, 0),
+		             mixture_columns(model));
+}
+
+static void
+write_component(StringInfo text, const Model *model, int component)
+{
+	write_number(text, "{\"weight\": ", model->numbers[component]);
+	write_numbers(text, ", \"intercepts\": ", model->outcomes,
+	              model->numbers + mixture_intercept_at(model, component, 0), 1);
+	for (int outcome = 0; outcome < model->outcomes; outcome++)
+		write_numbers(text, outcome == 0 ? ", \"coefficients\": [" : ", ", model->features,
+		              model->numbers + mixture_coefficient_at(model, component, outcome, 0),
+		              mixture_columns(model));
+	appendStringInfoString(text, "]}");
+}
+
+static void
+mixture_lottery(const Model *model, const double *features, double *lottery)
+{
+	int choices[MAX_MEMBERS];
+	double total = 0;
+
+	mixture_choose(model, features, 0, model->parts, choices);
+	for (int i = 0; i < model->parts; i++)
+	{
+		lottery[checked_choice(choices[i])] += model->numbers[i];
+		total += model->numbers[i];
+	}
+
+	/* So that a certain outcome has probability 1, not 1.0000000000000002. */
+	if (total != 1)
+		for (int outcome = 0; outcome < model->outcomes; outcome++)
+			lottery[outcome] /= total;
+}
+
+static int
+mixture_draw(const Model *model, const double *features, double draw)
+{
+	int outcome;
+
+	mixture_choose(model, features, pick_share(model->numbers, model->parts, draw), 1, &outcome);
+	return checked_choice(outcome);
+}
+
+static const char *const component_keys[] = {"weight", "intercepts", "coefficients", NULL};
+
+const ModelOps mixture_ops = {.type_name = "ef_mixture",
+                              .parts_name = "components",
+                              .part_keys = component_keys,
+                              .max_parts = MAX_MEMBERS,
+                              .number_count = number_count,
+                              .finish = finish,
+                              .read_shape = read_shape,
+                              .read_part = read_component,
+                              .write_part = write_component,
+                              .lottery = mixture_lottery,
+                              .draw = mixture_draw};

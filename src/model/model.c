@@ -2,19 +2,14 @@
 
 #include <math.h>
 
-#include "miscadmin.h"
 #include "utils/float.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "model/model.h"
 #include "pg/json.h"
 #include "pg/settings.h"
 
 #define MAX_DETAILS_BYTES (1024 * 1024)
-
-/* People store rounded probabilities. A sum that is off only in its last bits is left alone. */
-#define MOST_ROUNDING 0.020000001
-#define LEAST_ROUNDING 1e-12
 
 void
 model_check_version(double version)
@@ -39,10 +34,7 @@ check_count(int64 count, const char *what, int most)
 void
 model_check_shape(ModelKind kind, int64 parts, int64 outcomes, int64 features)
 {
-	if (kind == MODEL_MIXTURE)
-		check_count(parts, "components", MAX_MEMBERS);
-	else
-		check_count(parts, "points", MODEL_MAX_NUMBERS);
+	check_count(parts, model_ops(kind)->parts_name, model_ops(kind)->max_parts);
 	check_count(outcomes, "outcomes", MAX_OUTCOMES);
 	check_count(features, "features", MAX_FEATURES);
 
@@ -136,29 +128,6 @@ model_new(ModelKind kind, int64 parts, int64 outcomes, int64 features, const Mod
 	return model;
 }
 
-static void
-finish_shares(double *shares, int count, const char *name)
-{
-	double sum = 0;
-
-	CHECK_FOR_INTERRUPTS();
-	for (int i = 0; i < count; i++)
-	{
-		if (shares[i] < 0)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			        errmsg("%s must not be negative, but one is %s", name,
-			               float8out_internal(shares[i])));
-		sum += shares[i];
-	}
-	if (fabs(sum - 1) > MOST_ROUNDING)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("%s must sum to 1, but sum to %s", name, float8out_internal(sum)),
-		        errhint("Divide each by their sum."));
-	if (fabs(sum - 1) > LEAST_ROUNDING)
-		for (int i = 0; i < count; i++)
-			shares[i] /= sum;
-}
-
 Model *
 model_finish(Model *model)
 {
@@ -172,12 +141,8 @@ model_finish(Model *model)
 			               float8out_internal(model->numbers[i])));
 		model->numbers[i] += 0.0;
 	}
-	if (model->kind == MODEL_MIXTURE)
-		finish_shares(model->numbers, model->parts, "the components' weights");
-	else
-		for (int point = 0; point < model->parts; point++)
-			finish_shares(model->numbers + neighbors_lottery_at(model, point), model->outcomes,
-			              "a point's probabilities");
+	model_ops(model->kind)->finish(model);
+	model_assert_layout(model);
 	return model;
 }
 

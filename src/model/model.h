@@ -1,15 +1,12 @@
-/* Making and inspecting values of either model type. */
+/* Making, checking and inspecting a stored model of any kind. */
 #ifndef ENVYFREE_MODEL_MODEL_H
 #define ENVYFREE_MODEL_MODEL_H
 
 #include "nodes/pg_list.h"
 #include "utils/jsonb.h"
 
-#include "model/layout.h"
+#include "model/kind.h"
 #include "pg/compat.h"
-
-/* Past this, the text that pg_dump writes could exceed 1 GB. */
-#define MODEL_MAX_NUMBERS 30000000
 
 /* What a model holds beside its numbers. Each may be NIL or NULL. */
 typedef struct ModelDetails
@@ -35,11 +32,29 @@ extern Model *model_finish(Model *model);
 /* Refuses a format that this release does not read. */
 extern void model_check_version(double version);
 
+static inline size_t
+model_number_count(const Model *model)
+{
+	return model_ops(model->kind)->number_count(model);
+}
+
 /* An object with any of the keys "outcomes", "feature_names" and "training". */
 static inline Jsonb *
 model_details(const Model *model)
 {
 	return (Jsonb *) (model->numbers + model_number_count(model) + MODEL_PADDING);
+}
+
+/* What scoring takes for granted when it reads a stored model in place. */
+static inline void
+model_assert_layout(const Model *model)
+{
+	Assert((uintptr_t) model % sizeof(double) == 0);
+	Assert(model->version == MODEL_VERSION);
+	Assert(model->parts > 0 && model->outcomes > 0 && model->features > 0);
+	Assert((char *) model_details(model) + VARSIZE(model_details(model)) ==
+	       (char *) model + VARSIZE(model));
+	Assert(JB_ROOT_IS_OBJECT(model_details(model)));
 }
 
 /* The array or object under one of those keys, or NULL. */

@@ -5,9 +5,9 @@
 
 #include "utils/builtins.h"
 
-#include "base/hash.h"
+#include "core/base/hash.h"
 #include "model/argument.h"
-#include "model/lottery.h"
+#include "model/numbers.h"
 #include "pg/text.h"
 #include "pg/vector.h"
 
@@ -20,6 +20,7 @@ read_features(FunctionCallInfo fcinfo, const Model *model, Vector *features)
 {
 	bool complete = vector_read_nullable(features, PG_GETARG_DATUM(1), "features");
 
+	model_assert_layout(model);
 	if (unlikely(features->length != model->features))
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
 		        errmsg_plural("features has %d element, but the model takes %d",
@@ -41,7 +42,7 @@ ef_probabilities(PG_FUNCTION_ARGS)
 
 	ArrayType *lottery = vector_new_array(model->outcomes);
 
-	model_lottery(model, features.values, (double *) ARR_DATA_PTR(lottery));
+	model_ops(model->kind)->lottery(model, features.values, (double *) ARR_DATA_PTR(lottery));
 	PG_RETURN_POINTER(lottery);
 }
 
@@ -52,29 +53,13 @@ ef_neighbor_distance(PG_FUNCTION_ARGS)
 	const Model *model = model_argument_cached(fcinfo);
 	Vector features;
 	double squared_distance;
+	int point;
 
 	if (!read_features(fcinfo, model, &features))
 		PG_RETURN_NULL();
-	nearest_lottery(model, features.values, &squared_distance);
+	neighbors_find(model, features.values, &point, &squared_distance);
+	checked_choice(point);
 	PG_RETURN_FLOAT8(sqrt(squared_distance));
-}
-
-/* The first position whose running sum exceeds `draw`; failing that, the last share above 0. */
-static inline int
-pick(const double *shares, int count, double draw)
-{
-	double sum = 0;
-	int position = 0;
-
-	/* An early exit would be mispredicted in most rows. */
-	for (int i = 0; i < count; i++)
-	{
-		sum += shares[i];
-		position += sum <= draw;
-	}
-	while (unlikely(position == count || shares[position] == 0))
-		position--;
-	return position;
 }
 
 static Datum
@@ -82,18 +67,10 @@ predict(FunctionCallInfo fcinfo, double draw)
 {
 	const Model *model = model_argument_cached(fcinfo);
 	Vector features;
-	double squared_distance;
-	int outcome;
 
 	if (!read_features(fcinfo, model, &features))
 		PG_RETURN_NULL();
-	if (model->kind == MODEL_MIXTURE)
-		mixture_choose(model, features.values, pick(model->numbers, model->parts, draw), 1,
-		               &outcome);
-	else
-		outcome =
-		    pick(nearest_lottery(model, features.values, &squared_distance), model->outcomes, draw);
-	PG_RETURN_INT32(checked_choice(outcome) + 1);
+	PG_RETURN_INT32(model_ops(model->kind)->draw(model, features.values, draw) + 1);
 }
 
 static inline Datum

@@ -30,7 +30,8 @@ extern void reject_changed_argument(const char *name) __attribute__((noreturn));
 /* The one NOTICE of a function whose result has no `skipped` field. Silent for 0. */
 extern void notice_skipped(int64 skipped);
 
-/* The same for a final function, which must leave fn_extra to it: one NOTICE when the query ends.
+/*
+ * The same for a final function, which must leave fn_extra to it: one NOTICE when the query ends.
  */
 extern void notice_skipped_in_groups(FunctionCallInfo fcinfo, int64 skipped);
 

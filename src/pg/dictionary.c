@@ -2,7 +2,7 @@
 
 #include "common/hashfn.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/dictionary.h"
 
 typedef struct Word

@@ -4,7 +4,7 @@
 #include "fmgr.h"
 #include "lib/stringinfo.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/compat.h"
 #include "pg/dictionary.h"
 #include "pg/group_keys.h"

@@ -7,7 +7,7 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/compat.h"
 #include "pg/ids.h"
 #include "pg/settings.h"

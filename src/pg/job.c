@@ -35,6 +35,16 @@ job_end(Job *job)
 	progress_end();
 }
 
+Datum
+job_end_with(Job *job, const void *varlena)
+{
+	void *copy =
+	    memcpy(MemoryContextAlloc(job->caller_memory, VARSIZE(varlena)), varlena, VARSIZE(varlena));
+
+	job_end(job);
+	return PointerGetDatum(copy);
+}
+
 /* 0 outside a job. */
 static double
 memory_used(MemoryContext context)

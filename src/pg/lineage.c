@@ -8,7 +8,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/lineage.h"
 
 typedef struct Tracing

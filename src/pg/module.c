@@ -3,7 +3,7 @@
 #include "fmgr.h"
 #include "utils/resowner.h"
 
-#include "lp/lp.h"
+#include "core/lp/lp.h"
 #include "pg/progress.h"
 #include "pg/settings.h"
 

@@ -1,13 +1,12 @@
 #include "postgres.h"
 
-#include <limits.h>
 #include <math.h>
 
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/varlena.h"
 
 #include "pg/arguments.h"
+#include "pg/hints.h"
 #include "pg/options.h"
 #include "pg/text.h"
 
@@ -44,27 +43,6 @@ find_typed(const Options *options, const char *key, enum jbvType type, const cha
 	return value;
 }
 
-const char *
-nearest_name(const char *name, const char *const *candidates)
-{
-	const char *nearest = NULL;
-	int length = clipped_length(name, NAMEDATALEN);
-	int fewest_edits = INT_MAX;
-
-	for (; *candidates; candidates++)
-	{
-		int candidate_length = clipped_length(*candidates, NAMEDATALEN);
-		int edits = varstr_levenshtein(name, length, *candidates, candidate_length, 1, 1, 1, true);
-
-		if (edits < fewest_edits)
-		{
-			fewest_edits = edits;
-			nearest = *candidates;
-		}
-	}
-	return nearest;
-}
-
 static void
 check_key(const char *key, const char *name, const char *const *known)
 {
@@ -72,8 +50,7 @@ check_key(const char *key, const char *name, const char *const *known)
 		if (strcmp(key, *candidate) == 0)
 			return;
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-	        errmsg("unknown key \"%s\" in %s", key, name),
-	        errhint("Perhaps you meant \"%s\".", nearest_name(key, known)));
+	        errmsg("unknown key \"%s\" in %s", key, name), errhint_known_names(key, known));
 }
 
 Options
@@ -172,7 +149,7 @@ options_choice(const Options *options, const char *key, const char *const *choic
 			return i;
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 	        errmsg("unknown value \"%s\" for %s", chosen, path_of(options, key)),
-	        errhint("Perhaps you meant \"%s\".", nearest_name(chosen, choices)));
+	        errhint_known_names(chosen, choices));
 }
 
 List *

@@ -34,7 +34,4 @@ extern int options_choice(const Options *options, const char *key, const char *c
 /* An array of strings as a List of C strings; NIL if it is absent. */
 extern List *options_names(const Options *options, const char *key);
 
-/* The candidate that is the fewest edits from `name`, for a hint. `candidates` ends with NULL. */
-extern const char *nearest_name(const char *name, const char *const *candidates);
-
 #endif

@@ -1,4 +1,5 @@
-/* For noticing that an argument is the same as in the last row, without fetching or expanding it.
+/*
+ * For noticing that an argument is the same as in the last row, without fetching or expanding it.
  */
 #ifndef ENVYFREE_PG_PACKED_H
 #define ENVYFREE_PG_PACKED_H

@@ -10,7 +10,7 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/progress.h"
 
 #define SHOWN_EVERY_MS 100

@@ -8,7 +8,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/result.h"
 
 void

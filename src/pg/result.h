@@ -6,7 +6,7 @@
 #include "nodes/pg_list.h"
 #include "utils/tuplestore.h"
 
-#include "stats/intervals.h"
+#include "core/stats/intervals.h"
 
 #define RESULT_MAX_COLUMNS 24
 

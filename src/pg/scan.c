@@ -4,7 +4,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/read_only.h"
 #include "pg/scan.h"
 

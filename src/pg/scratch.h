@@ -4,7 +4,7 @@
 
 #include "utils/memutils.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 
 /* Makes a new context the current one, and returns the caller's. */
 static inline MemoryContext

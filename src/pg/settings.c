@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 
-#include "base/cpu.h"
+#include "core/base/cpu.h"
 #include "pg/settings.h"
 
 #define MEGABYTE (1024.0 * 1024.0)

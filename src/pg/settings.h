@@ -1,10 +1,8 @@
-/* The limits: fixed ones, and the envyfree.* settings. */
+/* The envyfree.* settings, and the checks of memory against envyfree.max_memory. */
 #ifndef ENVYFREE_PG_SETTINGS_H
 #define ENVYFREE_PG_SETTINGS_H
 
-#define MAX_OUTCOMES 1000
-#define MAX_FEATURES 2000
-#define MAX_MEMBERS 1000
+#include "core/base/limits.h"
 
 extern double max_comparisons;
 extern double max_pairs;

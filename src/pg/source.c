@@ -245,7 +245,8 @@ reject_column_type(const SourceColumn *column, const char *expected)
 	        errhint("Pass a SELECT that casts the column."));
 }
 
-/* A type's owner can give it a cast function. Reading the table would not run that, so nor do we.
+/*
+ * A type's owner can give it a cast function. Reading the table would not run that, so nor do we.
  */
 static char *
 cast_column(const SourceColumn *column, Oid type, const char *type_name)

@@ -1,6 +1,6 @@
 #include "postgres.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/dictionary.h"
 #include "pg/source.h"
 #include "pg/spelling.h"

@@ -4,7 +4,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/settings.h"
 #include "pg/spool.h"
 
@@ -46,6 +46,7 @@ write_chunk(Spool *spool)
 void *
 spool_append(Spool *spool, size_t size)
 {
+	Assert(size % 8 == 0 && !spool->reading);
 	if (unlikely(spool->used + size > spool->capacity))
 	{
 		if (spool->capacity >= spool->spill_size && spool->used > 0)

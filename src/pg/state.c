@@ -7,7 +7,7 @@
 #include "utils/expandeddatum.h"
 #include "utils/memutils.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/settings.h"
 #include "pg/state.h"
 
@@ -248,7 +248,14 @@ state_read(FunctionCallInfo fcinfo, int position, const StateKind *kind)
 
 	LargeState *large = large_argument(fcinfo, position);
 
-	return checked(large ? large->flat : (StateHeader *) PG_GETARG_VARLENA_P(position), kind);
+	const StateHeader *state =
+	    checked(large ? large->flat : (StateHeader *) PG_GETARG_VARLENA_P(position), kind);
+
+	/*
+	 * Every state that is merged or finished has its kind's invariants, as if it had been shipped.
+	 */
+	Assert(VARSIZE(state) >= kind->min_size && kind->is_valid(state, VARSIZE(state)));
+	return state;
 }
 
 void *

@@ -17,6 +17,8 @@ typedef struct StateHeader
 	uint32 tag;
 } StateHeader;
 
+StaticAssertDecl(sizeof(StateHeader) == sizeof(double), "what follows it must stay aligned");
+
 typedef struct StateKind
 {
 	uint32 tag;      /* changes with the layout; it also tells byte orders apart */

@@ -6,7 +6,7 @@
 #include "fmgr.h"
 #include "utils/float.h"
 
-#include "base/magnitude.h"
+#include "core/base/magnitude.h"
 #include "pg/compat.h"
 #include "pg/vector.h"
 
@@ -68,13 +68,36 @@ vector_read_nullable(Vector *vector, Datum datum, const char *name)
 }
 
 void
+reject_null_element(const char *name)
+{
+	ereport(
+	    ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s has a NULL element", name),
+	    errhint("Fill the gaps with array_replace(%s, NULL, value), or leave the row out.", name));
+}
+
+bool
 vector_read(Vector *vector, Datum array, const char *name)
 {
-	if (unlikely(!vector_read_nullable(vector, array, name)))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-		        errmsg("%s has a NULL element", name),
-		        errhint("Fill the gaps with array_replace(%s, NULL, value), or leave the row out.",
-		                name));
+	bool is_complete = vector_read_nullable(vector, array, name);
+
+	if (unlikely(!is_complete) && !array_is_all_null(DatumGetArrayTypeP(array)))
+		reject_null_element(name);
+	return is_complete;
+}
+
+bool
+vectors_read(Vector *a, Datum a_array, const char *a_name, Vector *b, Datum b_array,
+             const char *b_name)
+{
+	bool has_a = vector_read_nullable(a, a_array, a_name);
+	bool has_b = vector_read_nullable(b, b_array, b_name);
+
+	if (likely(has_a && has_b))
+		return true;
+	if (!array_is_all_null(DatumGetArrayTypeP(a_array)) &&
+	    !array_is_all_null(DatumGetArrayTypeP(b_array)))
+		reject_null_element(has_a ? b_name : a_name);
+	return false;
 }
 
 void

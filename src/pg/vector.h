@@ -14,11 +14,27 @@ typedef struct Vector
 	double unpacked[16];
 } Vector;
 
-/* Reads a one-dimensional array of finite numbers. `name` is the argument's, for errors. */
-extern void vector_read(Vector *vector, Datum array, const char *name);
+/* Such an array says no more than a NULL does, so its row is skipped. */
+static inline bool
+array_is_all_null(const ArrayType *array)
+{
+	return ARR_HASNULL(array) && ARR_SIZE(array) == (size_t) ARR_DATA_OFFSET(array);
+}
 
-/* The same, but an array that holds a NULL gives false, and only its length. */
+/*
+ * Reads a one-dimensional array of finite numbers. It gives false for one of nothing but NULLs, and
+ * refuses any other with a NULL. `name` is the argument's, for errors.
+ */
+extern bool vector_read(Vector *vector, Datum array, const char *name);
+
+/* The same for two arrays of one row: false if either is nothing but NULLs. */
+extern bool vectors_read(Vector *a, Datum a_array, const char *a_name, Vector *b, Datum b_array,
+                         const char *b_name);
+
+/* Here any NULL gives false, and only the length is read. */
 extern bool vector_read_nullable(Vector *vector, Datum array, const char *name);
+
+extern void reject_null_element(const char *name) __attribute__((noreturn));
 
 /* `other` completes the error, as in "earlier rows have" or "utility has". */
 extern void vector_check_length(const Vector *vector, const char *name, int expected,

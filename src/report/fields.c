@@ -4,7 +4,7 @@
 
 #include "utils/builtins.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/scratch.h"
 #include "report/fields.h"
 

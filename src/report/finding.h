@@ -5,7 +5,7 @@
 #include "datatype/timestamp.h"
 #include "utils/jsonb.h"
 
-#include "stats/intervals.h"
+#include "core/stats/intervals.h"
 
 /* From best to worst. Only a row that someone edited has STATUS_UNKNOWN. */
 typedef enum Status

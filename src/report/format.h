@@ -3,7 +3,14 @@
 #define ENVYFREE_REPORT_FORMAT_H
 
 #include "report/finding.h"
-#include "report/measures.h"
+
+typedef enum Unit
+{
+	UNIT_PLAIN,
+	UNIT_SHARE,
+	UNIT_POINTS, /* a difference of shares */
+	UNIT_RATIO
+} Unit;
 
 /* "n/a" for NaN. */
 extern char *format_value(double value, Unit unit);

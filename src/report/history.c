@@ -10,7 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
-#include "base/hash.h"
+#include "core/base/hash.h"
 #include "report/history.h"
 
 void

@@ -1,36 +1,50 @@
-/* What each measure of a report is called in plain words, and how it is shown. */
+/* How a section says what its measures are called and how they are shown. */
 #ifndef ENVYFREE_REPORT_MEASURES_H
 #define ENVYFREE_REPORT_MEASURES_H
 
-typedef enum MeasureKind
-{
-	KIND_ENVY,
-	KIND_RISK,
-	KIND_GAP,
-	KIND_GROUP_RATE,
-	KIND_GROUP_ENVY,
-	KIND_OTHER /* a row that someone added */
-} MeasureKind;
+#include "report/finding.h"
+#include "report/format.h"
+#include "report/writer.h"
 
-typedef enum Unit
+/* The chart of the page that a measure's findings go into, beside the list of findings. */
+typedef enum Chart
 {
-	UNIT_SHARE,
-	UNIT_POINTS, /* a difference of shares */
-	UNIT_RATIO,
-	UNIT_PLAIN
-} Unit;
+	CHART_NONE,
+	CHART_HISTOGRAM,
+	CHART_HEAT_MAP,
+	CHART_RATES
+} Chart;
+
+typedef struct Finding Finding;
 
 typedef struct MeasureInfo
 {
 	const char *name;
-	MeasureKind kind;
 	Unit unit;
-	const char *title;
-	const char *question; /* that it answers; may be empty */
-	int order;
+	const char *title;    /* NULL for a measure that no section has: a row that someone added */
+	const char *question; /* that it answers, or NULL */
+
+	/*
+	 * Writes a sentence that says what `value`, already formatted, means. NULL gives a plain one.
+	 */
+	void (*describe)(Writer *writer, const Finding *finding, const char *value);
+	const char *preposition; /* between the title and the attributes; NULL for "by" */
+	Chart chart;
+	bool is_per_group; /* there are many, so they have no trend and are listed only if they do not
+	                      pass */
+	int order;         /* among all measures; measure_info() sets it */
 } MeasureInfo;
 
-/* An unknown name gives KIND_OTHER, with an empty title. */
-extern MeasureInfo measure_info(const char *name);
+/* A finding that is read back. Anyone may have edited it, so assume only what is noted. */
+struct Finding
+{
+	FindingNumbers numbers; /* finite or NaN */
+	MeasureInfo measure;
+	Status status;
+	const char *subject_text;
+	const char *detail_text;
+	JsonbValue *subject; /* NULL if absent, or not of the latest run */
+	JsonbValue *detail;  /* parsed only for the findings that are listed */
+};
 
 #endif

@@ -8,7 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "base/hash.h"
+#include "core/base/hash.h"
 #include "pg/text.h"
 #include "report/history.h"
 #include "report/naming.h"

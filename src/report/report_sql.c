@@ -5,22 +5,22 @@
 #include "utils/timestamp.h"
 
 #include "pg/arguments.h"
+#include "pg/hints.h"
 #include "pg/job.h"
 #include "pg/rescan.h"
 #include "report/naming.h"
-#include "report/section.h"
+#include "report/sections.h"
 
-static const ReportSection *const sections[] = {&envy_section, &discrimination_section,
-                                                &group_fairness_section};
-static const char *const spec_keys[] = {"envy", "discrimination", "group_fairness",
-                                        "name", STANDARD_KEYS,    NULL};
-static const Standards default_standards = {
+static const ReportSection *const sections[] = {EACH_SECTION(SECTION_ADDRESS)};
+static const char *const spec_keys[] = {EACH_SECTION(SECTION_KEY) "name", SETTINGS_KEYS, NULL};
+
+static const SectionSettings default_settings = {
     .min_people = 2, .max_skipped = 0.5, .confidence = DEFAULT_CONFIDENCE};
 
 typedef struct Planned
 {
 	const ReportSection *section;
-	Standards standards;
+	SectionSettings settings;
 	const void *plan;
 } Planned;
 
@@ -42,7 +42,7 @@ push_section_context(ErrorContextCallback *context, const ReportSection *section
 static int
 plan_sections(const Options *options, Spec *spec, Planned *planned)
 {
-	Standards standards = standards_read(options, default_standards);
+	SectionSettings settings = settings_read(options, default_settings);
 	ErrorContextCallback context;
 	int count = 0;
 
@@ -51,14 +51,14 @@ plan_sections(const Options *options, Spec *spec, Planned *planned)
 		if (!options_section(options, sections[i]->key, sections[i]->known_keys, &spec->options))
 			continue;
 		push_section_context(&context, sections[i]);
-		spec->standards = standards_read(&spec->options, standards);
-		planned[count++] = (Planned){sections[i], spec->standards, sections[i]->plan(spec)};
+		spec->settings = settings_read(&spec->options, settings);
+		planned[count++] = (Planned){sections[i], spec->settings, sections[i]->plan(spec)};
 		error_context_stack = context.previous;
 	}
 	if (count == 0)
-		ereport(
-		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("spec has no section"),
-		    errhint("Give one or more of \"envy\", \"discrimination\" and \"group_fairness\"."));
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("spec has no section"),
+		        errhint("Give one or more of %s.",
+		                quoted_names((const char *[]){EACH_SECTION(SECTION_KEY) NULL})));
 	return count;
 }
 
@@ -68,7 +68,7 @@ run_section(const Planned *planned, Source *source, Reporter *reporter)
 	ErrorContextCallback context;
 
 	push_section_context(&context, planned->section);
-	reporter->standards = planned->standards;
+	reporter->settings = planned->settings;
 	planned->section->run(planned->plan, source, reporter);
 	error_context_stack = context.previous;
 }

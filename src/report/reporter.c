@@ -17,13 +17,13 @@ reporter_count(Reporter *reporter, int64 people, int64 skipped)
 	reporter->skipped = skipped;
 	reporter->shortage = NULL;
 	if (skipped > 0 &&
-	    (double) skipped / (double) (people + skipped) > reporter->standards.max_skipped)
+	    (double) skipped / (double) (people + skipped) > reporter->settings.max_skipped)
 		reporter->shortage = psprintf("%lld of %lld rows have a NULL, which is over max_skipped",
 		                              (long long) skipped, (long long) people + skipped);
-	else if (people < reporter->standards.min_people)
+	else if (people < reporter->settings.min_people)
 		reporter->shortage =
 		    psprintf("it takes %lld people, and the source has %lld",
-		             (long long) reporter->standards.min_people, (long long) people);
+		             (long long) reporter->settings.min_people, (long long) people);
 	return reporter->shortage == NULL;
 }
 
@@ -36,7 +36,7 @@ draft_begin(const Reporter *reporter, const char *measure, int64 people)
 
 	json_open_object(&draft.subject, NULL);
 	json_open_object(&draft.detail, NULL);
-	json_add_number(&draft.detail, "confidence", reporter->standards.confidence);
+	json_add_number(&draft.detail, "confidence", reporter->settings.confidence);
 	return draft;
 }
 

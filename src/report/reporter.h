@@ -7,12 +7,12 @@
 #include "report/finding.h"
 
 /* What the spec asks of every section, unless the section says otherwise. */
-typedef struct Standards
+typedef struct SectionSettings
 {
 	int64 min_people;
 	double max_skipped;
 	double confidence;
-} Standards;
+} SectionSettings;
 
 typedef struct Reporter
 {
@@ -23,7 +23,7 @@ typedef struct Reporter
 	int64 rows;         /* that the sections so far have read */
 	TimestampTz run_at;
 	MemoryContext finding_memory;
-	Standards standards;
+	SectionSettings settings;
 	int64 skipped;
 	const char *shortage; /* why the section has too little data, or NULL */
 } Reporter;

@@ -10,6 +10,7 @@
 #include "utils/lsyscache.h"
 
 #include "pg/arguments.h"
+#include "pg/hints.h"
 #include "pg/json.h"
 #include "pg/options.h"
 #include "report/finding.h"
@@ -35,7 +36,7 @@ read_raise_on(FunctionCallInfo fcinfo)
 			return mildest[i];
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 	        errmsg("raise_on must be fail, inconclusive or never, but is \"%s\"", chosen),
-	        errhint("Perhaps you meant \"%s\".", nearest_name(chosen, choices)));
+	        errhint_known_names(chosen, choices));
 }
 
 static bool

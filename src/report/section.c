@@ -5,17 +5,17 @@
 #include "report/fields.h"
 #include "report/section.h"
 
-Standards
-standards_read(const Options *options, Standards fallback)
+SectionSettings
+settings_read(const Options *options, SectionSettings fallback)
 {
-	Standards standards = {
+	SectionSettings settings = {
 	    options_integer(options, "min_people", fallback.min_people, 1, INT64CONST(1) << 53),
 	    options_number(options, "max_skipped", fallback.max_skipped, 0, 1),
 	    options_number(options, "confidence", fallback.confidence, 0, 1)};
 
-	if (standards.confidence == 0 || standards.confidence == 1)
+	if (settings.confidence == 0 || settings.confidence == 1)
 		spec_reject(&(Spec){*options}, "confidence", "must be above 0 and below 1");
-	return standards;
+	return settings;
 }
 
 static char *

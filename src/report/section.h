@@ -1,19 +1,20 @@
-/* A report's sections. All are planned, so that a mistake shows at once, before any is run. */
+/* What a section of a report provides, and how it reads its part of the spec. */
 #ifndef ENVYFREE_REPORT_SECTION_H
 #define ENVYFREE_REPORT_SECTION_H
 
 #include "pg/options.h"
 #include "pg/source.h"
+#include "report/measures.h"
 #include "report/reporter.h"
 
-/* The keys of the Standards, which the spec and each section take. */
-#define STANDARD_KEYS "min_people", "max_skipped", "confidence"
+/* The keys of the SectionSettings, which the spec and each section take. */
+#define SETTINGS_KEYS "min_people", "max_skipped", "confidence"
 
 /* A section of the spec, and the columns that the report needs so far. */
 typedef struct Spec
 {
 	Options options;
-	Standards standards;
+	SectionSettings settings;
 	const Source *source;
 	List *columns;
 } Spec;
@@ -21,16 +22,15 @@ typedef struct Spec
 typedef struct ReportSection
 {
 	const char *key;
-	const char *const *known_keys;
+	const char *const *known_keys; /* ends with NULL */
+	const MeasureInfo *measures;   /* in the order in which they are shown; ends with {NULL} */
+
+	/* Checks the spec. All sections do before any runs, so that a mistake shows at once. */
 	void *(*plan)(Spec *spec);
 	void (*run)(const void *plan, Source *source, Reporter *reporter);
 } ReportSection;
 
-extern const ReportSection envy_section;
-extern const ReportSection discrimination_section;
-extern const ReportSection group_fairness_section;
-
-extern Standards standards_read(const Options *options, Standards fallback);
+extern SectionSettings settings_read(const Options *options, SectionSettings fallback);
 
 /* These note the columns that they find. An absent key gives NULL or NIL, or the fallback's. */
 extern SourceColumn *spec_column(Spec *spec, const char *key, const char *fallback);

@@ -1,8 +1,9 @@
+/* The report's section on discrimination risk: of a model, or of stored predictions. */
 #include "postgres.h"
 
 #include <math.h>
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "report/fields.h"
 #include "report/section.h"
 #include "risk/discrimination.h"
@@ -41,8 +42,8 @@ plan_model(Spec *spec, RiskPlan *plan, const char *model)
 	audit->domains = domains ? &domains->root : NULL;
 	audit->positive = spec_class(spec, "positive");
 	audit->probability = options_number(&spec->options, "probability", 1, 0, 1);
-	audit->confidence = spec->standards.confidence;
-	audit->min_people = spec->standards.min_people;
+	audit->confidence = spec->settings.confidence;
+	audit->min_people = spec->settings.min_people;
 	plan->audit = audit_plan(spec->source, audit);
 	spec->columns = list_concat(spec->columns, plan->audit->columns);
 }
@@ -116,7 +117,7 @@ static void
 report_stored_predictions(const RiskPlan *plan, const Source *source, Reporter *reporter)
 {
 	RiskStats stats = risk_stats_run(source, plan->prediction, plan->perturbed,
-	                                 reporter->standards.confidence, reporter->schema);
+	                                 reporter->settings.confidence, reporter->schema);
 
 	reporter_count(reporter, stats.people, stats.skipped);
 
@@ -145,16 +146,35 @@ run_discrimination(const void *planned, Source *source, Reporter *reporter)
 		return;
 	}
 
-	Audit audit = audit_run(source, plan->audit);
+	RiskAudit audit = audit_run(source, plan->audit);
 
 	reporter_count(reporter, audit.people, audit.skipped);
 	foreach (cell, audit.rows)
 		report_audit_row(plan, lfirst(cell), reporter);
 }
 
+static void
+describe_risk(Writer *writer, const Finding *finding, const char *value)
+{
+	const JsonbValue *attributes = field_get(finding->subject, "attributes");
+
+	write_text(writer, "For %s of people, a change of ", value);
+	if (field_length(attributes) == 0)
+		write_text(writer, "sensitive attributes");
+	write_names(writer, attributes, " or ");
+	write_text(writer, " alone changes the decision.");
+}
+
+#define QUESTION "Does the decision depend on who someone is?"
+
+static const MeasureInfo measures[] = {
+    {"worst_case_risk", UNIT_SHARE, "Discrimination risk", QUESTION, describe_risk, "from"},
+    {"discrimination_risk", UNIT_SHARE, "Discrimination risk", QUESTION, describe_risk, "from"},
+    {NULL}};
+
 static const char *const keys[] = {"model",    "sensitive",      "by",          "domains",
                                    "positive", "probability",    "prediction",  "perturbed",
-                                   "max_risk", "max_group_risk", STANDARD_KEYS, NULL};
+                                   "max_risk", "max_group_risk", SETTINGS_KEYS, NULL};
 
-const ReportSection discrimination_section = {"discrimination", keys, plan_discrimination,
+const ReportSection discrimination_section = {"discrimination", keys, measures, plan_discrimination,
                                               run_discrimination};

@@ -1,11 +1,13 @@
+/* The report's section on envy: among everyone, and between groups. */
 #include "postgres.h"
 
 #include <float.h>
 #include <math.h>
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "envy/between_groups.h"
 #include "envy/distribution.h"
+#include "report/fields.h"
 #include "report/section.h"
 
 typedef struct EnvyPlan
@@ -46,7 +48,7 @@ report_everyone(const EnvyPlan *plan, Population *population, Reporter *reporter
 	draft.is_headline = true;
 	draft.lacks_data = population->people < 2;
 	draft.numbers.value = envy_rate(&totals);
-	draft.numbers.interval = envy_rate_interval(&totals, reporter->standards.confidence);
+	draft.numbers.interval = envy_rate_interval(&totals, reporter->settings.confidence);
 	draft.numbers.allowed.high = plan->max_rate;
 	json_add_number(detail, "tolerance", plan->tolerance);
 	json_add_number(detail, "pairs", (double) envy_pair_count(totals.people));
@@ -108,7 +110,7 @@ run_envy(const void *planned, Source *source, Reporter *reporter)
 	{
 		int groups;
 		const GroupEnvy *table = envy_between_groups(population, plan->tolerance,
-		                                             reporter->standards.confidence, &groups);
+		                                             reporter->settings.confidence, &groups);
 
 		for (int i = 0; i < groups * groups; i++)
 			report_pair(plan, &table[i], reporter);
@@ -116,7 +118,27 @@ run_envy(const void *planned, Source *source, Reporter *reporter)
 	population_end(population);
 }
 
-static const char *const keys[] = {"utility",  "allocation",     "tolerance",   "groups", "bins",
-                                   "max_rate", "max_group_rate", STANDARD_KEYS, NULL};
+static void
+describe_envy(Writer *writer, const Finding *finding, const char *value)
+{
+	double tolerance = field_number(finding->detail, "tolerance");
 
-const ReportSection envy_section = {"envy", keys, plan_envy, run_envy};
+	write_text(writer, "In %s of pairs of people, the first would rather have what the second gets",
+	           value);
+	if (tolerance > 0)
+		write_text(writer, ", by more than %s", format_limit(tolerance, UNIT_PLAIN));
+	write_text(writer, ".");
+}
+
+static const MeasureInfo measures[] = {{"envy_rate", UNIT_SHARE, "Envy",
+                                        "Do people prefer what others get?", describe_envy,
+                                        .chart = CHART_HISTOGRAM},
+                                       {"group_envy_rate", UNIT_SHARE, "Envy between groups",
+                                        "Does one group prefer what another gets?", describe_envy,
+                                        .chart = CHART_HEAT_MAP, .is_per_group = true},
+                                       {NULL}};
+
+static const char *const keys[] = {"utility",  "allocation",     "tolerance",   "groups", "bins",
+                                   "max_rate", "max_group_rate", SETTINGS_KEYS, NULL};
+
+const ReportSection envy_section = {"envy", keys, measures, plan_envy, run_envy};

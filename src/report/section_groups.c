@@ -1,12 +1,15 @@
+/* The report's section on group fairness: the gaps, and the rates behind them. */
 #include "postgres.h"
 
 #include <float.h>
 
 #include "utils/memutils.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "groups/compare.h"
 #include "groups/reference.h"
+#include "pg/hints.h"
+#include "report/fields.h"
 #include "report/section.h"
 
 typedef struct GroupPlan
@@ -41,7 +44,7 @@ plan_measures(const Spec *spec, GroupPlan *plan)
 		if (measure == MEASURE_COUNT)
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			        errmsg("unknown value \"%s\" in %s.measures", name, spec->options.name),
-			        errhint("Perhaps you meant \"%s\".", nearest_name(name, measure_names)));
+			        errhint_known_names(name, measure_names));
 		if (measure != MEASURE_DEMOGRAPHIC_PARITY && !plan->request.label)
 			spec_reject(spec, "measures", psprintf("has \"%s\", which needs label", name));
 		plan->wanted[measure] = true;
@@ -67,7 +70,7 @@ plan_groups(Spec *spec)
 	request->above_median = options_boolean(options, "above_median", false);
 	request->multiclass = options_boolean(options, "multiclass", false);
 	request->min_size = options_integer(options, "min_size", 1, 1, INT64CONST(1) << 53);
-	request->confidence = spec->standards.confidence;
+	request->confidence = spec->settings.confidence;
 	group_request_check(request);
 	plan->reference = reference_read(spec->source, request, spec_object(spec, "reference"));
 	plan->min_ratio = spec_limit(spec, "min_ratio");
@@ -83,7 +86,7 @@ add_scope(Draft *draft, const Comparison *comparison)
 	const char *class_name = list_nth(audit->classes, comparison->class_index);
 
 	if (audit->request->within)
-		json_add_jsonb(&draft->subject, "stratum", comparison->panel->stratum);
+		json_add_jsonb(&draft->subject, "stratum", comparison->table->stratum);
 	json_add_text(audit->is_multiclass ? &draft->subject : &draft->detail, "class", class_name);
 }
 
@@ -126,8 +129,8 @@ add_extremes(Draft *draft, const Comparison *comparison, Measure measure, bool a
 	Gap gap = comparison_gap(comparison, measure, &note);
 
 	json_add_text(&draft->detail, "metric", metric_name(measured_metrics[measure]));
-	json_add_jsonb(&draft->detail, "lowest", comparison->panel->groups[gap.lowest].subject);
-	json_add_jsonb(&draft->detail, "highest", comparison->panel->groups[gap.highest].subject);
+	json_add_jsonb(&draft->detail, "lowest", comparison->table->groups[gap.lowest].subject);
+	json_add_jsonb(&draft->detail, "highest", comparison->table->groups[gap.highest].subject);
 	json_add_number(&draft->detail, "lowest_rate", gap.lowest_rate);
 	json_add_number(&draft->detail, "highest_rate", gap.highest_rate);
 }
@@ -136,11 +139,11 @@ static void
 report_gap(const GroupPlan *plan, const Comparison *comparison, Measure measure, bool as_ratio,
            bool lacks_data, Reporter *reporter)
 {
-	const Panel *panel = comparison->panel;
+	const GroupTable *table = comparison->table;
 	int64 people = 0;
 
-	for (int i = 0; i < panel->group_count; i++)
-		people += group_people(&panel->groups[i], measured_metrics[measure]);
+	for (int i = 0; i < table->group_count; i++)
+		people += group_people(&table->groups[i], measured_metrics[measure]);
 	count_rows(reporter, comparison->audit, measured_metrics[measure]);
 
 	Draft draft = begin_gap(plan, reporter, measure, as_ratio, people);
@@ -149,7 +152,7 @@ report_gap(const GroupPlan *plan, const Comparison *comparison, Measure measure,
 	draft.lacks_data = lacks_data;
 	draft.numbers.value = as_ratio ? gap.ratio : gap.difference;
 	draft.numbers.interval = as_ratio ? gap.ratio_interval : gap.difference_interval;
-	draft_add_attributes(&draft, panel->attribute_names);
+	draft_add_attributes(&draft, table->attribute_names);
 	add_scope(&draft, comparison);
 	json_add_integer(&draft.detail, "all_people", comparison->audit->people);
 	json_add_number(&draft.detail, as_ratio ? "difference" : "ratio",
@@ -164,7 +167,7 @@ report_rate(const Comparison *comparison, int position, Metric metric, Reporter 
 {
 	count_rows(reporter, comparison->audit, metric);
 
-	const Group *group = &comparison->panel->groups[position];
+	const GroupCounts *group = &comparison->table->groups[position];
 	Draft draft = draft_begin(reporter, metric_name(metric), group_people(group, metric));
 	GroupEstimate estimate = comparison_estimate(comparison, position, metric);
 
@@ -199,7 +202,7 @@ report_comparison(const GroupPlan *plan, const Comparison *comparison, bool lack
 		for (int as_ratio = true; as_ratio >= false; as_ratio--)
 			if (plan->wanted[measure] && reports_form(plan, as_ratio))
 				report_gap(plan, comparison, measure, as_ratio, lacks_data, reporter);
-	for (int i = 0; i < comparison->panel->group_count; i++)
+	for (int i = 0; i < comparison->table->group_count; i++)
 		for (size_t m = 0; m < lengthof(reported_metrics); m++)
 			if ((int) reported_metrics[m] < audit_metric_count(comparison->audit))
 				report_rate(comparison, i, reported_metrics[m], reporter);
@@ -212,19 +215,19 @@ report_comparison(const GroupPlan *plan, const Comparison *comparison, bool lack
 static bool
 can_compare(const GroupAudit *audit, int first)
 {
-	List *attributes = ((Panel *) list_nth(audit->panels, first))->attributes;
+	List *attributes = ((GroupTable *) list_nth(audit->tables, first))->attributes;
 	ListCell *cell;
 
-	for_each_from (cell, audit->panels, first)
+	for_each_from (cell, audit->tables, first)
 	{
-		const Panel *panel = lfirst(cell);
+		const GroupTable *table = lfirst(cell);
 		int compared = 0;
 		bool selects = audit->is_multiclass;
 
 		work_check_interrupts();
-		if (panel->attributes != attributes)
+		if (table->attributes != attributes)
 			break;
-		for (const Group *group = panel->groups; group < panel->groups + panel->group_count;
+		for (const GroupCounts *group = table->groups; group < table->groups + table->group_count;
 		     group++)
 		{
 			Rate selection = confusion_rate(group->by_class, METRIC_SELECTION_RATE);
@@ -277,16 +280,16 @@ run_groups(const void *planned, Source *source, Reporter *reporter)
 
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 
-	foreach (cell, audit.panels)
+	foreach (cell, audit.tables)
 	{
-		const Panel *panel = lfirst(cell);
+		const GroupTable *table = lfirst(cell);
 
-		if (panel->attributes != attributes)
+		if (table->attributes != attributes)
 			lacks_data = !can_compare(&audit, foreach_current_index(cell));
-		attributes = panel->attributes;
+		attributes = table->attributes;
 		for (int class_index = 0; class_index < list_length(audit.classes); class_index++)
 		{
-			Comparison comparison = comparison_begin(&audit, panel, class_index, plan->reference);
+			Comparison comparison = comparison_begin(&audit, table, class_index, plan->reference);
 
 			report_comparison(plan, &comparison, lacks_data, reporter);
 			MemoryContextReset(scratch);
@@ -295,9 +298,74 @@ run_groups(const void *planned, Source *source, Reporter *reporter)
 	MemoryContextSwitchTo(caller);
 }
 
+static void describe_gap(Writer *writer, const Finding *finding, const char *value);
+
+/* clang-format off */
+#define GAP(name, title, question) \
+	{name "_ratio", UNIT_RATIO, title, question, describe_gap}, \
+	{name "_difference", UNIT_POINTS, title, question, describe_gap}
+#define RATE(name, unit, title) {name, unit, title, .chart = CHART_RATES, .is_per_group = true}
+/* clang-format on */
+
+static const MeasureInfo measures[] = {
+    GAP("demographic_parity", "Demographic parity", "Are the groups selected equally often?"),
+    GAP("equal_opportunity", "Equal opportunity", "Are real positives found equally often?"),
+    GAP("predictive_equality", "Predictive equality", "Are false alarms equally common?"),
+    GAP("equalized_odds", "Equalized odds", "Are both kinds of error equally common?"),
+    GAP("predictive_parity", "Predictive parity",
+        "Is a selection right equally often in each group?"),
+    GAP("accuracy_parity", "Accuracy parity", "Is the decision right equally often in each group?"),
+    RATE("selection_rate", UNIT_SHARE, "Selection rate"),
+    RATE("impact_ratio", UNIT_RATIO, "Impact ratio"),
+    RATE("tpr", UNIT_SHARE, "True positive rate"),
+    RATE("fpr", UNIT_SHARE, "False positive rate"),
+    RATE("precision", UNIT_SHARE, "Precision"),
+    RATE("accuracy", UNIT_SHARE, "Accuracy"),
+    {NULL}};
+
+/* NULL for a name that is not a rate's. */
+static const char *
+rate_title(const char *name)
+{
+	for (const MeasureInfo *measure = measures; measure->name; measure++)
+		if (measure->is_per_group && strcmp(name, measure->name) == 0)
+			return measure->title;
+	return NULL;
+}
+
+static void
+write_gap_end(Writer *writer, const Finding *finding, const char *end)
+{
+	const JsonbValue *group = field_get(finding->detail, end);
+
+	write_text(writer, "%s for ",
+	           format_value(field_number(finding->detail, psprintf("%s_rate", end)), UNIT_SHARE));
+	write_group(writer, group, false);
+}
+
+static void
+describe_gap(Writer *writer, const Finding *finding, const char *value)
+{
+	bool is_ratio = finding->measure.unit == UNIT_RATIO;
+	const char *rate = rate_title(field_text(field_get(finding->detail, "metric")));
+
+	if (!rate || !field_get(finding->detail, "lowest") || !field_get(finding->detail, "highest"))
+		write_text(writer, "The lowest and the highest group have ");
+	else
+	{
+		write_text(writer, "The %c%s runs from ", pg_ascii_tolower(rate[0]), rate + 1);
+		write_gap_end(writer, finding, "lowest");
+		write_text(writer, " to ");
+		write_gap_end(writer, finding, "highest");
+		write_text(writer, ", ");
+	}
+	write_text(writer, "a %s of %s.", is_ratio ? "ratio" : "gap", value);
+}
+
 static const char *const keys[] = {"groups",    "prediction",     "label",       "positive",
                                    "threshold", "above_median",   "multiclass",  "weight",
                                    "within",    "reference",      "min_size",    "measures",
-                                   "min_ratio", "max_difference", STANDARD_KEYS, NULL};
+                                   "min_ratio", "max_difference", SETTINGS_KEYS, NULL};
 
-const ReportSection group_fairness_section = {"group_fairness", keys, plan_groups, run_groups};
+const ReportSection group_fairness_section = {"group_fairness", keys, measures, plan_groups,
+                                              run_groups};

@@ -5,53 +5,54 @@
 
 #include "utils/float.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/arguments.h"
 #include "pg/json.h"
 #include "pg/rescan.h"
+#include "risk/counterfactuals.h"
 #include "risk/discrimination.h"
-#include "risk/tally.h"
-#include "risk/trials.h"
+#include "risk/risk_sums.h"
 
 /* The rows about one attribute, or about all of them together. */
-typedef struct Section
+typedef struct AttributeSet
 {
 	List *names;
 	Jsonb *domains;
 	int effect; /* which of a group's effects; -1 if there can be none */
-} Section;
+} AttributeSet;
 
-static Section
-make_section(const Attribute *attributes, int count, int effect)
+static AttributeSet
+make_attribute_set(const SensitiveAttribute *attributes, int count, int effect)
 {
-	Section section = {.effect = effect};
+	AttributeSet set = {.effect = effect};
 	JsonBuilder json = {0};
 
 	json_open_object(&json, NULL);
-	for (const Attribute *attribute = attributes; attribute < attributes + count; attribute++)
+	for (const SensitiveAttribute *attribute = attributes; attribute < attributes + count;
+	     attribute++)
 	{
-		section.names = lappend(section.names, pstrdup(attribute->column->name));
+		set.names = lappend(set.names, pstrdup(attribute->column->name));
 		json_open_array(&json, attribute->column->name);
 		for (int i = 0; i < attribute->values->count; i++)
 			json_add_text(&json, NULL, attribute->texts[i]);
 		json_close_array(&json);
 	}
 	json_close_object(&json);
-	section.domains = json_finish(&json);
-	return section;
+	set.domains = json_finish(&json);
+	return set;
 }
 
 static AuditRow *
-make_row(const Section *section, const Tally *tally, const TallyGroup *group, List *by,
+make_row(const AttributeSet *set, const RiskSums *sums, const GroupRisk *group, List *by,
          double confidence)
 {
-	Effect effect = section->effect >= 0 ? group->effects[section->effect] : (Effect){0};
+	Effect effect = set->effect >= 0 ? group->effects[set->effect] : (Effect){0};
 	double people = group->people > 0 ? (double) group->people : NAN;
 	AuditRow *row = WORK_ALLOC(AuditRow, 1);
 
 	work_check_interrupts();
-	row->attributes = section->names;
-	row->is_everyone = group == tally->everyone;
+	row->attributes = set->names;
+	row->is_everyone = group == sums->everyone;
 	row->subject = json_subject(row->is_everyone ? NIL : by, group->values);
 	row->people = group->people;
 	/* Rounding in the sum must not lift the mean above its worst case. */
@@ -60,15 +61,15 @@ make_row(const Section *section, const Tally *tally, const TallyGroup *group, Li
 	row->affected = effect.affected;
 	row->worst_case_risk = (double) effect.affected / people;
 	row->worst_interval = clopper_pearson_interval((double) effect.affected, people, confidence);
-	row->gained = tally->has_positive ? (double) effect.gained / people : NAN;
-	row->lost = tally->has_positive ? (double) effect.lost / people : NAN;
+	row->gained = sums->has_positive ? (double) effect.gained / people : NAN;
+	row->lost = sums->has_positive ? (double) effect.lost / people : NAN;
 	row->risk_gap = NAN;
-	row->domains = section->domains;
+	row->domains = set->domains;
 	return row;
 }
 
 static bool
-has_null(const TallyGroup *group, int by_count)
+has_null(const GroupRisk *group, int by_count)
 {
 	for (int i = 0; i < by_count; i++)
 		if (!group->values[i])
@@ -77,17 +78,17 @@ has_null(const TallyGroup *group, int by_count)
 }
 
 static void
-add_section(Audit *audit, Section section, const Tally *tally, List *by, double confidence)
+add_rows(RiskAudit *audit, AttributeSet set, const RiskSums *sums, List *by, double confidence)
 {
-	AuditRow *everyone = make_row(&section, tally, tally->everyone, by, confidence);
+	AuditRow *everyone = make_row(&set, sums, sums->everyone, by, confidence);
 	Range risks = {INFINITY, -INFINITY};
 	int compared = 0;
 	ListCell *cell;
 
 	audit->rows = lappend(audit->rows, everyone);
-	foreach (cell, tally->groups)
+	foreach (cell, sums->groups)
 	{
-		AuditRow *row = make_row(&section, tally, lfirst(cell), by, confidence);
+		AuditRow *row = make_row(&set, sums, lfirst(cell), by, confidence);
 
 		audit->rows = lappend(audit->rows, row);
 		if (has_null(lfirst(cell), list_length(by)))
@@ -118,13 +119,13 @@ audit_plan(const Source *source, const AuditArguments *arguments)
 	plan->arguments = *arguments;
 	plan->sensitive = source_columns(source, arguments->sensitive, "sensitive");
 	plan->by = source_columns(source, arguments->by, "by");
-	plan->model = trials_model(source, arguments->model, plan->sensitive);
+	plan->model = counterfactuals_model(source, arguments->model, plan->sensitive);
 	plan->columns = list_concat(list_concat_copy(plan->sensitive, plan->model->columns), plan->by);
 	check_probability(arguments->probability);
 	return plan;
 }
 
-Audit
+RiskAudit
 audit_run(Source *source, const AuditPlan *plan)
 {
 	const AuditArguments *arguments = &plan->arguments;
@@ -133,24 +134,29 @@ audit_run(Source *source, const AuditPlan *plan)
 
 	source_keep(source, plan->columns, RESCANS_INDEPENDENT);
 
-	Grid *grid = grid_observe(source, plan->model, plan->sensitive, arguments->domains);
-	Tally tally = tally_empty(grid);
-	Audit audit = {.people = grid->rows};
+	ValueCombinations *combinations =
+	    combinations_observe(source, plan->model, plan->sensitive, arguments->domains);
+	RiskSums sums = risk_sums_empty(combinations);
+	RiskAudit audit = {.people = combinations->rows};
 
-	if (grid->rows >= arguments->min_people)
+	if (combinations->rows >= arguments->min_people)
 	{
-		grid_lay_out(grid);
-		tally = tally_run(grid, by, arguments->positive, arguments->probability);
+		combinations_lay_out(combinations);
+		sums = risk_sums_run(combinations, by, arguments->positive, arguments->probability);
 		if (arguments->min_people == 0)
-			trials_check_answered(grid, tally.skipped);
-		audit = (Audit){.people = tally.everyone->people, .skipped = tally.skipped};
+			counterfactuals_check_answered(combinations, sums.skipped);
+		audit = (RiskAudit){.people = sums.everyone->people, .skipped = sums.skipped};
 	}
 
-	for (int i = 0; i < grid->attribute_count; i++)
-		add_section(&audit, make_section(&grid->attributes[i], 1, grid->attributes[i].axis), &tally,
-		            by, confidence);
-	if (grid->attribute_count > 1)
-		add_section(&audit, make_section(grid->attributes, grid->attribute_count, grid->axis_count),
-		            &tally, by, confidence);
+	for (int i = 0; i < combinations->attribute_count; i++)
+		add_rows(
+		    &audit,
+		    make_attribute_set(&combinations->attributes[i], 1, combinations->attributes[i].axis),
+		    &sums, by, confidence);
+	if (combinations->attribute_count > 1)
+		add_rows(&audit,
+		         make_attribute_set(combinations->attributes, combinations->attribute_count,
+		                            combinations->axis_count),
+		         &sums, by, confidence);
 	return audit;
 }

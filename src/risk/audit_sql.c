@@ -44,7 +44,7 @@ discrimination_audit(PG_FUNCTION_ARGS)
 	arguments.probability = argument_float(fcinfo, 6, "probability");
 	arguments.confidence = argument_float(fcinfo, 7, "confidence");
 
-	Audit audit = audit_run(source, audit_plan(source, &arguments));
+	RiskAudit audit = audit_run(source, audit_plan(source, &arguments));
 
 	notice_skipped(audit.skipped);
 	foreach (cell, audit.rows)

@@ -13,8 +13,8 @@
 #include "pg/rescan.h"
 #include "pg/result.h"
 #include "pg/settings.h"
-#include "risk/prediction.h"
-#include "risk/trials.h"
+#include "reading/prediction.h"
+#include "risk/counterfactuals.h"
 
 /* The columns of a case as it is sorted, by the first two. */
 enum
@@ -30,7 +30,7 @@ enum
 
 typedef struct Cases
 {
-	const Grid *grid;
+	const ValueCombinations *combinations;
 	Ids *ids;
 	TupleTableSlot *slot;
 	Tuplesortstate *sort;
@@ -57,67 +57,68 @@ begin_sort(Cases *cases, int64 top)
 }
 
 static int
-smallest_change(const Grid *grid, const Trial *trial)
+smallest_change(const ValueCombinations *combinations, const Counterfactuals *person)
 {
 	int fewest = MAX_AXES + 1;
 	int smallest = 0;
 
-	for (int i = 0; i < trial->change_count && fewest > 1; i++)
+	for (int i = 0; i < person->change_count && fewest > 1; i++)
 	{
-		int axes = pg_popcount32(trial_changed_axes(grid, trial, trial->changes[i]));
+		int axes = pg_popcount32(changed_axes(combinations, person, person->changes[i]));
 
 		if (axes < fewest)
 		{
 			fewest = axes;
-			smallest = trial->changes[i];
+			smallest = person->changes[i];
 		}
 	}
 	return smallest;
 }
 
 static void
-set_answer(const Cases *cases, int column, const Trial *trial, int combination)
+set_answer(const Cases *cases, int column, const Counterfactuals *person, int combination)
 {
-	cases->slot->tts_isnull[column] = trial->nulls[combination];
-	if (!trial->nulls[combination])
+	cases->slot->tts_isnull[column] = person->nulls[combination];
+	if (!person->nulls[combination])
 		cases->slot->tts_values[column] = PointerGetDatum(
-		    prediction_to_text(cases->grid->model->type, trial->answers[combination]));
+		    prediction_to_text(cases->combinations->model->type, person->answers[combination]));
 }
 
 static void
-add_case(const Trial *trial, void *context)
+add_case(const Counterfactuals *person, void *context)
 {
 	const Cases *cases = context;
 	TupleTableSlot *slot = cases->slot;
 
-	ids_add(cases->ids, trial->row->tts_values[0], trial->row->tts_isnull[0]);
-	if (trial->change_count == 0)
+	ids_add(cases->ids, person->row->tts_values[0], person->row->tts_isnull[0]);
+	if (person->change_count == 0)
 		return;
 
-	int combination = smallest_change(cases->grid, trial);
+	int combination = smallest_change(cases->combinations, person);
 
 	ExecClearTuple(slot);
 	memset(slot->tts_isnull, false, CASE_COLUMNS * sizeof(bool));
-	slot->tts_values[CASE_RANK] = Int64GetDatum(-trial->change_count);
-	slot->tts_values[CASE_ID] = trial->row->tts_values[0];
+	slot->tts_values[CASE_RANK] = Int64GetDatum(-person->change_count);
+	slot->tts_values[CASE_ID] = person->row->tts_values[0];
 	slot->tts_values[CASE_COMBINATION] = Int32GetDatum(combination);
 	slot->tts_values[CASE_AXES] =
-	    UInt32GetDatum(trial_changed_axes(cases->grid, trial, combination));
-	set_answer(cases, CASE_PREDICTION, trial, trial->own);
-	set_answer(cases, CASE_PERTURBED, trial, combination);
+	    UInt32GetDatum(changed_axes(cases->combinations, person, combination));
+	set_answer(cases, CASE_PREDICTION, person, person->own);
+	set_answer(cases, CASE_PERTURBED, person, combination);
 	tuplesort_puttupleslot(cases->sort, ExecStoreVirtualTuple(slot));
 }
 
 static Jsonb *
-describe_change(const Grid *grid, int combination, uint32 axes)
+describe_change(const ValueCombinations *combinations, int combination, uint32 axes)
 {
 	JsonBuilder json = {0};
 
 	json_open_object(&json, NULL);
-	for (int axis = 0; axis < grid->axis_count; axis++)
+	for (int axis = 0; axis < combinations->axis_count; axis++)
 		if (axes >> axis & 1)
-			json_add_text(&json, grid->axes[axis]->column->name,
-			              grid->axes[axis]->texts[grid_slots(grid, combination)[axis]]);
+			json_add_text(&json, combinations->axes[axis]->column->name,
+			              combinations->axes[axis]
+			                  ->texts[combinations_slots(combinations, combination)[axis]]);
 	json_close_object(&json);
 	return json_finish(&json);
 }
@@ -129,8 +130,9 @@ add_result_row(ResultBuilder *result, const Cases *cases)
 
 	slot_getallattrs(cases->slot);
 	result_add_pointer(result, ids_to_text(cases->ids, values[CASE_ID]));
-	result_add_pointer(result, describe_change(cases->grid, DatumGetInt32(values[CASE_COMBINATION]),
-	                                           DatumGetUInt32(values[CASE_AXES])));
+	result_add_pointer(result,
+	                   describe_change(cases->combinations, DatumGetInt32(values[CASE_COMBINATION]),
+	                                   DatumGetUInt32(values[CASE_AXES])));
 	for (int column = CASE_PREDICTION; column <= CASE_PERTURBED; column++)
 		result_add_pointer(
 		    result, cases->slot->tts_isnull[column] ? NULL : DatumGetPointer(values[column]));
@@ -168,7 +170,8 @@ discrimination_cases(PG_FUNCTION_ARGS)
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
 	List *sensitive =
 	    source_columns(source, argument_names(fcinfo, 2, "sensitive", true), "sensitive");
-	const Expression *model = trials_model(source, argument_text(fcinfo, 1, "model"), sensitive);
+	const Expression *model =
+	    counterfactuals_model(source, argument_text(fcinfo, 1, "model"), sensitive);
 	JsonbContainer *domains = PG_ARGISNULL(3) ? NULL : &PG_GETARG_JSONB_P(3)->root;
 	int64 top = argument_optional_count(fcinfo, 4, "top");
 	SourceColumn *id = source_column(source, argument_text(fcinfo, 5, "id"), "id");
@@ -176,19 +179,20 @@ discrimination_cases(PG_FUNCTION_ARGS)
 	source_keep(source, lappend(list_concat_copy(sensitive, model->columns), id),
 	            RESCANS_INDEPENDENT);
 
-	Grid *grid = grid_observe(source, model, sensitive, domains);
-	Cases cases = {.grid = grid, .ids = ids_begin(id)};
+	ValueCombinations *combinations = combinations_observe(source, model, sensitive, domains);
+	Cases cases = {.combinations = combinations, .ids = ids_begin(id)};
 
-	grid_lay_out(grid);
+	combinations_lay_out(combinations);
 	begin_sort(&cases, top);
 
-	int64 skipped = trials_run(grid, &(TrialScan){.columns = list_make1((char *) cases.ids->sql),
-	                                              .first_column_is_id = true,
-	                                              .handle = add_case,
-	                                              .context = &cases});
+	int64 skipped = counterfactuals_run(
+	    combinations, &(CounterfactualScan){.columns = list_make1((char *) cases.ids->sql),
+	                                        .first_column_is_id = true,
+	                                        .handle = add_case,
+	                                        .context = &cases});
 
 	ids_finish(cases.ids);
-	trials_check_answered(grid, skipped);
+	counterfactuals_check_answered(combinations, skipped);
 	notice_skipped(skipped);
 	return_cases(&result, &cases, top);
 	source_close(source);

@@ -7,8 +7,8 @@
 
 #include "utils/jsonb.h"
 
+#include "core/stats/intervals.h"
 #include "risk/expression.h"
-#include "stats/intervals.h"
 
 typedef struct AuditArguments
 {
@@ -43,13 +43,13 @@ typedef struct AuditRow
 	Jsonb *domains;
 } AuditRow;
 
-typedef struct Audit
+typedef struct RiskAudit
 {
 	int64 people;
 	int64 skipped; /* rows whose prediction is NULL whatever their attributes are */
 	/* AuditRows: each attribute, then all together; within those, everyone, then each group */
 	List *rows;
-} Audit;
+} RiskAudit;
 
 /* The arguments, checked and with their names resolved. */
 typedef struct AuditPlan
@@ -64,7 +64,7 @@ typedef struct AuditPlan
 extern AuditPlan *audit_plan(const Source *source, const AuditArguments *arguments);
 
 /* Scans twice, so it keeps the source's rows if the caller has not. The caller closes it. */
-extern Audit audit_run(Source *source, const AuditPlan *plan);
+extern RiskAudit audit_run(Source *source, const AuditPlan *plan);
 
 typedef struct RiskStats
 {

@@ -9,9 +9,9 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/builtins.h"
 
+#include "reading/prediction.h"
 #include "risk/expression.h"
 #include "risk/generated.h"
-#include "risk/prediction.h"
 
 #define SOURCE_VARNO 1
 
@@ -40,7 +40,8 @@ reject_model(const char *problem)
 	        errhint("Pass what decides one row, as in 'approve(income, sex)'."));
 }
 
-/* This parse mode takes all that may follow SELECT, so whatever is not the one target is refused.
+/*
+ * This parse mode takes all that may follow SELECT, so whatever is not the one target is refused.
  */
 static List *
 parse_target(const char *text)

@@ -7,7 +7,7 @@
 #include "rewrite/rewriteHandler.h"
 #include "utils/lsyscache.h"
 
-#include "base/work.h"
+#include "core/base/work.h"
 #include "pg/lineage.h"
 #include "risk/generated.h"
 

@@ -1,4 +1,5 @@
-/* A generated column follows the columns that it is computed from, so an audit must change it too.
+/*
+ * A generated column follows the columns that it is computed from, so an audit must change it too.
  */
 #ifndef ENVYFREE_RISK_GENERATED_H
 #define ENVYFREE_RISK_GENERATED_H

@@ -7,8 +7,8 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "base/hash.h"
-#include "base/work.h"
+#include "core/base/hash.h"
+#include "core/base/work.h"
 #include "pg/arguments.h"
 #include "pg/packed.h"
 #include "pg/text.h"

@@ -5,8 +5,8 @@
 
 #include "pg/arguments.h"
 #include "pg/scan.h"
+#include "reading/prediction.h"
 #include "risk/discrimination.h"
-#include "risk/prediction.h"
 
 double
 hoeffding_reach(double people, double confidence, int models)

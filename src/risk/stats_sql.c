@@ -3,9 +3,9 @@
 
 #include "pg/result.h"
 #include "pg/state.h"
-#include "risk/discrimination.h"
-#include "risk/prediction.h"
+#include "reading/prediction.h"
 #include "risk/confidence.h"
+#include "risk/discrimination.h"
 
 typedef struct RiskState
 {

@@ -8,9 +8,9 @@
 #include "utils/builtins.h"
 #include "utils/datum.h"
 
-#include "base/hash.h"
+#include "core/base/hash.h"
 #include "pg/compat.h"
-#include "risk/prediction.h"
+#include "reading/prediction.h"
 #include "risk/values.h"
 
 ValueSet *

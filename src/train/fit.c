@@ -2,22 +2,24 @@
 
 #include <math.h>
 
-#include "train/certify.h"
+#include "core/train/certify.h"
+#include "train/evaluate.h"
 #include "train/fit.h"
-#include "train/trial.h"
+#include "train/mix_model.h"
+#include "train/sample_draw.h"
 
 /* By default. Fewer than the least would say nothing, and a small sample needs its rows. */
 #define HELD_SHARE 0.1
-#define LEAST_HELD 20
-#define MOST_HELD 10000
+#define MIN_HELD 20
+#define MAX_HELD 10000
 
 /* For max_envy_rate. Past both limits, more rows would hardly tighten the certificate. */
 #define CERTIFYING_SHARE 0.3
-#define MOST_CERTIFYING 30000
+#define MAX_CERTIFYING 30000
 #define AMPLE_CERTIFYING_FACTOR 50
 
 /* The figures on training rows are a glance, for comparing with those on held-out rows. */
-#define MOST_SEEN_AUDITED 2000
+#define MAX_SEEN_AUDITED 2000
 
 typedef struct Fit
 {
@@ -50,7 +52,7 @@ rows_to_hold(const FitOptions *options, int rows)
 
 	int held = share_of(HELD_SHARE, rows);
 
-	return held < LEAST_HELD ? 0 : Min(held, MOST_HELD);
+	return held < MIN_HELD ? 0 : Min(held, MAX_HELD);
 }
 
 static int
@@ -74,59 +76,32 @@ rows_to_certify(const FitOptions *options, int rows, const Sample *sample)
 		        : errhint("Add rows, raise max_envy_rate, or use lambda."));
 	if (!isnan(options->holdout))
 		return held;
-	return (int) Min(held, Max(MOST_CERTIFYING, AMPLE_CERTIFYING_FACTOR * needed));
-}
-
-static void
-describe_trial(JsonBuilder *json, const char *key, const Fit *fit, const Model *model,
-               const People *people)
-{
-	if (people->count == 0)
-	{
-		json_add_text(json, key, NULL);
-		return;
-	}
-
-	Trial trial = trial_run(model, people, fit->options->tolerance);
-	Range interval = envy_rate_interval(&trial.envy, fit->options->confidence);
-
-	json_open_object(json, key);
-	json_add_integer(json, "people", people->count);
-	json_add_number(json, "loss", trial.loss);
-	json_add_number(json, "constant_loss", constant_loss(people, fit->mix->constant));
-	json_add_number(json, "mean_envy", envy_mean(&trial.envy));
-	json_add_number(json, "envy_rate", envy_rate(&trial.envy));
-	/* On the rows that a model was fitted to, an interval would say nothing of new people. */
-	if (people == &fit->held)
-	{
-		json_add_number(json, "ci_low", interval.low);
-		json_add_number(json, "ci_high", interval.high);
-	}
-	json_close_object(json);
+	return (int) Min(held, Max(MAX_CERTIFYING, AMPLE_CERTIFYING_FACTOR * needed));
 }
 
 static Jsonb *
 describe(const Fit *fit, const Sample *sample)
 {
 	Model *model = mix_to_model(fit->mix, &fit->scaling, &(ModelDetails){0});
-	People seen = people_at_most(&fit->training.people, MOST_SEEN_AUDITED);
+	FitEvaluation evaluation = {model, fit->mix->constant, fit->options->tolerance,
+	                            fit->options->confidence};
+	People seen = people_at_most(&fit->training.people, MAX_SEEN_AUDITED);
 	int used = fit->training.people.count + fit->held.count;
 	JsonBuilder json = {0};
 
 	json_open_object(&json, NULL);
 	fit_options_write(&json, "options", fit->options);
-	json_add_integer(&json, "rows_seen", sample->rows + sample->skipped);
-	json_add_integer(&json, "rows_skipped", sample->skipped);
-	json_add_integer(&json, "rows_used", used);
+	describe_rows(&json, sample->rows, sample->skipped, used);
 	json_add_boolean(&json, "sampled", used < sample->rows);
 	json_add_number(&json, "lambda", fit->lambda);
-	json_add_number(&json, "weight_decay", fit->mix->count > 0 ? fit->training.recipe.decay : NAN);
+	json_add_number(&json, "weight_decay",
+	                fit->mix->count > 0 ? fit->training.hyperparameters.decay : NAN);
 	json_add_number(&json, "utility_span", 2 * fit->scaling.utility.half);
 	json_add_number(&json, "loss_span", 2 * fit->scaling.loss.half);
 	json_add_integer(&json, "constant_outcome", fit->mix->constant + 1);
 	json_add_number(&json, "constant_weight", fit->mix->weights[fit->mix->count]);
-	describe_trial(&json, "in_sample", fit, model, &seen);
-	describe_trial(&json, "holdout", fit, model, &fit->held);
+	describe_in_sample(&json, &evaluation, &seen);
+	describe_holdout(&json, &evaluation, &fit->held);
 	json_close_object(&json);
 	pfree(model);
 	return json_finish(&json);
@@ -139,10 +114,21 @@ fit_for_lambda(Fit *fit)
 	Goal goal = {.lambda = fit->options->lambda};
 
 	fit->lambda = goal.lambda;
-	if (training->method == METHOD_CONVEX || direct_choose_recipe(training, &goal))
+	if (training->method == METHOD_CONVEX || direct_tune(training, &goal))
 		fit->mix = method_fit(training, &goal);
 	else
 		fit->mix = mix_new(&fit->scaling, 0, cheapest_outcome(&fit->scaling, &training->people));
+}
+
+static EnvyTotals
+held_out_envy(const Mix *mix, void *context)
+{
+	const Fit *fit = context;
+	Model *model = mix_to_model(mix, &fit->scaling, &(ModelDetails){0});
+	Evaluation evaluation = evaluate(model, &fit->held, fit->options->tolerance);
+
+	pfree(model);
+	return evaluation.envy;
 }
 
 static void
@@ -150,7 +136,8 @@ fit_for_limit(Fit *fit)
 {
 	EnvyLimit limit = limit_of(fit->options);
 
-	fit->mix = certified_fit(&fit->training, &fit->held, &limit, &fit->lambda);
+	fit->mix = certified_fit(&fit->training, &(Holdout){fit->held.count, held_out_envy, fit},
+	                         &limit, &fit->lambda);
 	if (fit->mix->count == 0)
 		ereport(
 		    NOTICE, errmsg("only a constant model is certified under max_envy_rate"),
@@ -173,7 +160,7 @@ fit_sample(const Sample *sample, const FitOptions *options)
 	                        .components = options->components,
 	                        .optimize_weights = options->optimize_weights,
 	                        .random = {hash_mix((uint64) options->seed + 1)},
-	                        .recipe = {NAN}},
+	                        .hyperparameters = {NAN}},
 	           .held = people_slice(&people, 0, held)};
 
 	fit.scaling = scaling_new(&fit.training.people, options->method == METHOD_DIRECT);

@@ -2,16 +2,16 @@
 
 #include <math.h>
 
+#include "core/stats/intervals.h"
 #include "pg/arguments.h"
 #include "pg/options.h"
 #include "pg/settings.h"
-#include "stats/intervals.h"
 #include "train/options.h"
 #include "train/sample.h"
 
-#define MOST_COMPONENTS 100
-#define MOST_LAMBDA 1e6
-#define MOST_HOLDOUT 0.9
+#define MAX_COMPONENTS 100
+#define MAX_LAMBDA 1e6
+#define MAX_HOLDOUT 0.9
 
 /* Several starts, their pool, and the averages that descent keeps for it. */
 #define BYTES_PER_COEFFICIENT 64
@@ -53,8 +53,8 @@ fit_options_read(Jsonb *jsonb, int features, int outcomes)
 	Options given = options_open(&jsonb->root, "options", keys);
 	FitOptions options = {
 	    .method = options_choice(&given, "method", methods),
-	    .components = (int) options_integer(&given, "components", 5, 1, MOST_COMPONENTS),
-	    .lambda = options_number(&given, "lambda", 10, 0, MOST_LAMBDA),
+	    .components = (int) options_integer(&given, "components", 5, 1, MAX_COMPONENTS),
+	    .lambda = options_number(&given, "lambda", 10, 0, MAX_LAMBDA),
 	    .max_envy_rate = options_number(&given, "max_envy_rate", NAN, 0, 1),
 	    .tolerance = check_tolerance(options_number(&given, "tolerance", 0, -INFINITY, INFINITY)),
 	    .confidence = check_confidence(
@@ -62,7 +62,7 @@ fit_options_read(Jsonb *jsonb, int features, int outcomes)
 	    .optimize_weights = options_boolean(&given, "optimize_weights", true),
 	    .seed = options_integer(&given, "seed", 0, PG_INT64_MIN, PG_INT64_MAX),
 	    .max_rows = (int) options_integer(&given, "max_rows", 200000, 1, SAMPLE_MAX_ROWS),
-	    .holdout = options_number(&given, "holdout", NAN, 0, MOST_HOLDOUT),
+	    .holdout = options_number(&given, "holdout", NAN, 0, MAX_HOLDOUT),
 	    .names = {.outcomes = options_names(&given, "outcomes"),
 	              .feature_names = options_names(&given, "feature_names")}};
 

@@ -2,9 +2,9 @@
 #ifndef ENVYFREE_TRAIN_OPTIONS_H
 #define ENVYFREE_TRAIN_OPTIONS_H
 
+#include "core/train/method.h"
 #include "model/model.h"
 #include "pg/json.h"
-#include "train/method.h"
 
 typedef struct FitOptions
 {

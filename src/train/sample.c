@@ -6,14 +6,16 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "pg/arguments.h"
+#include "core/train/random.h"
 #include "pg/settings.h"
-#include "train/random.h"
-#include "train/sample_layout.h"
+#include "train/sample.h"
 
 #define FIRST_SLOTS 8
 
-/* Of the rows kept: a state with its spare slots, others on their way to be merged, and tiles. */
+/*
+ * The memory for each kept row, in slots: the state with its spare slots, the states that wait to
+ * be merged into it, and the copies that training makes.
+ */
 #define COPIES_IN_MEMORY 6
 #define TRAINING_BYTES_PER_ROW 200
 
@@ -26,15 +28,13 @@ row_length(const Sample *sample)
 static size_t
 slot_size(const Sample *sample)
 {
-	return sizeof(Slot) + row_length(sample) * sizeof(double);
+	return sizeof(SampleSlot) + row_length(sample) * sizeof(double);
 }
 
 static size_t
 slot_offset(const Sample *sample, int slot)
 {
-	size_t options_size = (size_t) sample->options_key_size + sample->options_text_size;
-
-	return sizeof(Sample) + DOUBLEALIGN(options_size) + slot * slot_size(sample);
+	return sizeof(Sample) + DOUBLEALIGN((size_t) sample->options_size) + slot * slot_size(sample);
 }
 
 static size_t
@@ -49,41 +49,17 @@ own_sketch(const Sample *sample)
 	return (Sketch *) ((char *) sample + slot_offset(sample, sample->slots));
 }
 
-static Slot *
+static SampleSlot *
 slot_at(const Sample *sample, int slot)
 {
-	return (Slot *) ((char *) sample + slot_offset(sample, slot));
+	return (SampleSlot *) ((char *) sample + slot_offset(sample, slot));
 }
 
-/* With room to spare, so that making room is rare. */
+/* A quarter more than the capacity, so that compact() runs seldom. */
 static int
-most_slots(const Sample *sample)
+max_slots(const Sample *sample)
 {
-	return sample->capacity + sample->capacity / 4 + 2 * MOST_COMMON_ROWS;
-}
-
-/* The low bits of the hash: its high bits decide what is kept. */
-static int
-sketch_column(uint64 hash, int level)
-{
-	return (int) (hash >> (level * SKETCH_WIDTH_BITS)) & (SKETCH_WIDTH - 1);
-}
-
-static void
-sketch_add(Sketch *sketch, uint64 hash, int64 count)
-{
-	for (int level = 0; level < SKETCH_DEPTH; level++)
-		sketch->counts[level][sketch_column(hash, level)] += count;
-}
-
-uint64
-sketch_estimate(const Sketch *sketch, uint64 hash)
-{
-	uint64 least = PG_UINT64_MAX;
-
-	for (int level = 0; level < SKETCH_DEPTH; level++)
-		least = Min(least, sketch->counts[level][sketch_column(hash, level)]);
-	return least;
+	return sample->capacity + sample->capacity / 4 + 2 * MAX_COMMON_ROWS;
 }
 
 static void
@@ -140,7 +116,7 @@ sample_distinct_rows(const Sample *sample, DistinctRow *rows)
 
 	for (int i = 0; i < sample->used; i++)
 	{
-		const Slot *slot = slot_at(sample, i);
+		const SampleSlot *slot = slot_at(sample, i);
 
 		rows[i] = (DistinctRow){slot->hash, slot->count, slot};
 	}
@@ -162,7 +138,7 @@ compact(Sample *sample)
 {
 	DistinctRow *rows = palloc_extended(sample->used * sizeof(DistinctRow), MCXT_ALLOC_HUGE);
 	int count = sample_distinct_rows(sample, rows);
-	int most = sample->has_sketch ? sample->capacity + MOST_COMMON_ROWS : count;
+	int most = sample->has_sketch ? sample->capacity + MAX_COMMON_ROWS : count;
 
 	if (sample->has_sketch && count > sample->capacity)
 		sample->highest_hash = Min(sample->highest_hash, rows[sample->capacity - 1].hash);
@@ -171,7 +147,7 @@ compact(Sample *sample)
 	for (int i = 0, kept = 0; i < count && kept < most; i++)
 		if (is_wanted(sample, rows[i].hash))
 		{
-			((Slot *) rows[i].slot)->count = rows[i].count;
+			((SampleSlot *) rows[i].slot)->count = rows[i].count;
 			kept++;
 		}
 	pfree(rows);
@@ -185,14 +161,17 @@ compact(Sample *sample)
 	}
 }
 
-/* For a sample that has no sketch yet. The largest size comes with one. */
+/*
+ * Grows a sample that has no sketch yet. At its largest size it gets one, since rows will be
+ * dropped.
+ */
 static Sample *
 enlarged(Sample *sample, int slots)
 {
-	bool is_largest = slots >= most_slots(sample);
+	bool is_largest = slots >= max_slots(sample);
 
 	if (is_largest)
-		slots = Max(most_slots(sample), sample->slots);
+		slots = Max(max_slots(sample), sample->slots);
 	sample = state_reserve(sample, sample_size(sample, slots, is_largest));
 	sample->slots = slots;
 	sample->has_sketch = is_largest;
@@ -222,24 +201,22 @@ count_rows(Sample *sample, uint64 hash, int64 count)
 }
 
 Sample *
-sample_start(const Sample *sample, const SampleSetup *setup)
+sample_start(const Sample *sample, FitShape shape, int max_rows, uint64 seed)
 {
-	Sample shape = {.skipped = sample ? sample->skipped : 0,
-	                .seed = setup->seed,
-	                .highest_hash = PG_UINT64_MAX,
-	                .features = setup->features,
-	                .outcomes = setup->outcomes,
-	                .options_key_size = setup->options_key_size,
-	                .options_text_size = (int32) strlen(setup->options_text) + 1};
+	Sample head = {.skipped = sample->skipped,
+	               .seed = seed,
+	               .highest_hash = PG_UINT64_MAX,
+	               .features = shape.features,
+	               .outcomes = shape.outcomes,
+	               .options_size = (int32) strlen(shape.options) + 1};
 	double memory = Min(max_memory_bytes(), 1.5 * MaxAllocSize);
-	double fitting = memory / (COPIES_IN_MEMORY * slot_size(&shape) + TRAINING_BYTES_PER_ROW);
-	Sample *started = state_new(&sample_kind, slot_offset(&shape, 0));
+	double fitting = memory / (COPIES_IN_MEMORY * slot_size(&head) + TRAINING_BYTES_PER_ROW);
+	Sample *started = state_new(&sample_kind, slot_offset(&head, 0));
 
-	shape.header = started->header;
-	shape.capacity = (int32) Min(setup->max_rows, fitting);
-	*started = shape;
-	memcpy(started->data, setup->options_key, shape.options_key_size);
-	memcpy(started->data + shape.options_key_size, setup->options_text, shape.options_text_size);
+	head.header = started->header;
+	head.capacity = (int32) Min(max_rows, fitting);
+	*started = head;
+	memcpy(started->data, shape.options, head.options_size);
 	return started;
 }
 
@@ -261,42 +238,23 @@ copy_values(double *to, const double *from, int count, uint64 *salt)
 }
 
 Sample *
-sample_add(Sample *sample, const double *features, const double *utility, const double *loss)
+sample_add(Sample *sample, const FitRow *row)
 {
+	fit_check_shape(fit_row_shape(row), sample_shape(sample));
 	sample = with_free_slot(sample);
 
-	Slot *slot = slot_at(sample, sample->used);
+	SampleSlot *slot = slot_at(sample, sample->used);
 	double *values = slot->values + sample->features;
 	uint64 salt = hash_mix(sample->seed);
-	uint64 sum = copy_values(slot->values, features, sample->features, &salt);
+	uint64 sum = copy_values(slot->values, row->features.values, sample->features, &salt);
 
-	sum += copy_values(values, utility, sample->outcomes, &salt);
-	sum += copy_values(values + sample->outcomes, loss, sample->outcomes, &salt);
+	sum += copy_values(values, row->utility.values, sample->outcomes, &salt);
+	sum += copy_values(values + sample->outcomes, row->loss.values, sample->outcomes, &salt);
 	slot->hash = hash_mix(sum);
 	slot->count = 1;
 	count_rows(sample, slot->hash, 1);
 	sample->used += is_wanted(sample, slot->hash);
 	return sample;
-}
-
-void
-sample_check_shape(const Sample *sample, const Vector *features, const Vector *utility)
-{
-	vector_check_length(features, "features", sample->features, "earlier rows have");
-	vector_check_length(utility, "utility", sample->outcomes, "earlier rows have");
-}
-
-void
-sample_check_options(const Sample *sample, const void *key, int key_size)
-{
-	if (key_size != sample->options_key_size || memcmp(key, sample->data, key_size) != 0)
-		reject_changed_argument("options");
-}
-
-const char *
-sample_options_text(const Sample *sample)
-{
-	return sample->data + sample->options_key_size;
 }
 
 void *
@@ -312,9 +270,7 @@ sample_merge(void *state, const void *other_state)
 	if (sample != state || other->rows == 0)
 		return sample;
 
-	sample_check_options(sample, other->data, other->options_key_size);
-	sample_check_shape(sample, &(Vector){.length = other->features},
-	                   &(Vector){.length = other->outcomes});
+	fit_check_shape(sample_shape(other), sample_shape(sample));
 
 	/* Servers can differ in envyfree.max_memory. */
 	sample->capacity = Min(sample->capacity, other->capacity);
@@ -330,7 +286,7 @@ sample_merge(void *state, const void *other_state)
 	}
 	for (int i = 0; i < other->used; i++)
 	{
-		const Slot *slot = slot_at(other, i);
+		const SampleSlot *slot = slot_at(other, i);
 
 		CHECK_FOR_INTERRUPTS();
 		sample = with_free_slot(sample);
@@ -354,16 +310,15 @@ layout_is_valid(const Sample *sample, size_t size)
 	if (!is_between(sample->features, 1, MAX_FEATURES) ||
 	    !is_between(sample->outcomes, 1, MAX_OUTCOMES) ||
 	    !is_between(sample->capacity, 1, SAMPLE_MAX_ROWS) ||
-	    !is_between(sample->used, 1, sample->slots) || sample->options_key_size < 0 ||
-	    sample->options_text_size < 1 ||
+	    !is_between(sample->used, 1, sample->slots) || sample->options_size < 1 ||
 	    sample_size(sample, sample->slots, sample->has_sketch) > size)
 		return false;
-	if (sample->has_sketch ? sample->slots < most_slots(sample)
+	if (sample->has_sketch ? sample->slots < max_slots(sample)
 	                       : sample->highest_hash != PG_UINT64_MAX)
 		return false;
 
-	const char *text = sample_options_text(sample);
-	int length = sample->options_text_size - 1;
+	const char *text = sample->data;
+	int length = sample->options_size - 1;
 
 	return text[length] == '\0' && pg_verifymbstr(text, length, true);
 }
@@ -382,7 +337,7 @@ sample_is_valid(const void *state, size_t size)
 		return false;
 	for (int i = 0; i < sample->used; i++)
 	{
-		const Slot *slot = slot_at(sample, i);
+		const SampleSlot *slot = slot_at(sample, i);
 
 		CHECK_FOR_INTERRUPTS();
 		if (slot->count < 1 || slot->count > uncounted)
@@ -395,6 +350,6 @@ sample_is_valid(const void *state, size_t size)
 	return sample->has_sketch || uncounted == 0;
 }
 
-const StateKind sample_kind = {STATE_TAG('f', 'i', 't', 1), sizeof(Sample), sample_is_valid,
+const StateKind sample_kind = {STATE_TAG('f', 'i', 't', 2), sizeof(Sample), sample_is_valid,
                                .allows_for_copies = true};
 STATE_REGISTER(sample_kind)

@@ -1,12 +1,11 @@
-/* From a sample's distinct rows and their counts to a shuffled list of people. */
 #include "postgres.h"
 
 #include <math.h>
 
 #include "miscadmin.h"
 
-#include "train/random.h"
-#include "train/sample_layout.h"
+#include "core/train/random.h"
+#include "train/sample_draw.h"
 
 static double
 total_count(const DistinctRow *rows, int count)
@@ -44,7 +43,7 @@ draw_from_too_many(People *people, const Sample *sample, DistinctRow *rows, int 
                    Random *random)
 {
 	const Sketch *sketch = sample_sketch(sample);
-	DistinctRow common[MOST_COMMON_ROWS];
+	DistinctRow common[MAX_COMMON_ROWS];
 	int common_count = 0;
 	int rare_count = 0;
 
@@ -54,7 +53,7 @@ draw_from_too_many(People *people, const Sample *sample, DistinctRow *rows, int 
 		int64 estimate = (int64) Min(sketch_estimate(sketch, row.hash), (uint64) sample->rows);
 
 		CHECK_FOR_INTERRUPTS();
-		if (estimate > sample->rows / COMMON_ONE_IN + 1 && common_count < MOST_COMMON_ROWS)
+		if (estimate > sample->rows / COMMON_ONE_IN + 1 && common_count < MAX_COMMON_ROWS)
 			common[common_count++] = (DistinctRow){row.hash, estimate, row.slot};
 		else if (i < sample->capacity)
 			rows[rare_count++] = row;

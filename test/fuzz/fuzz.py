@@ -71,7 +71,8 @@ TARGETS = {"models": model_seeds, "states": state_seeds, "options": option_seeds
 
 def dictionary():
     """JSON values, and each word that the parsers' sources quote, as a value and as a key."""
-    sources = (path for folder in ("model", "assign", "train", "report") for path in ROOT.glob(f"src/{folder}/*.[ch]"))
+    folders = "model", "assign", "train", "report", "render", "reading"
+    sources = (path for folder in folders for path in ROOT.glob(f"src/{folder}/*.[ch]"))
     words = sorted({word for path in sources for word in re.findall(r'"[a-z_]{2,30}"', path.read_text())})
     values = [json.dumps(value, ensure_ascii=False) for value in VALUES]
     tokens = values + words + [f"{word}: {value}, " for word in words for value in ("1", "true", '"score"', '["sex"]')]

@@ -1,0 +1,166 @@
+#include "core/groups/rates.h"
+
+#include <math.h>
+
+#include "core/stats/significance.h"
+
+#define MAX_EXACT_TEST_ROWS 100000
+#define MIN_SUBTRACTED_SHARE 1e-3
+
+enum
+{
+	TP = 1 << TRUE_POSITIVE,
+	FP = 1 << FALSE_POSITIVE,
+	FN = 1 << FALSE_NEGATIVE,
+	TN = 1 << TRUE_NEGATIVE,
+	LABELLED = TP | FP | FN | TN,
+	SELECTED = TP | FP | 1 << UNLABELLED_POSITIVE,
+	ALL = LABELLED | SELECTED | 1 << UNLABELLED_NEGATIVE
+};
+
+static const struct
+{
+	const char *name;
+	int part;
+	int whole;
+} metrics[] = {
+    [METRIC_SELECTION_RATE] = {"selection_rate", SELECTED, ALL},
+    [METRIC_IMPACT_RATIO] = {"impact_ratio", SELECTED, ALL},
+    [METRIC_BASE_RATE] = {"base_rate", TP | FN, LABELLED},
+    [METRIC_TPR] = {"tpr", TP, TP | FN},
+    [METRIC_FPR] = {"fpr", FP, FP | TN},
+    [METRIC_FNR] = {"fnr", FN, TP | FN},
+    [METRIC_TNR] = {"tnr", TN, FP | TN},
+    [METRIC_PRECISION] = {"precision", TP, TP | FP},
+    [METRIC_NPV] = {"npv", TN, FN | TN},
+    [METRIC_FDR] = {"fdr", FP, TP | FP},
+    [METRIC_FOR] = {"for", FN, FN | TN},
+    [METRIC_ACCURACY] = {"accuracy", TP | TN, LABELLED},
+    [METRIC_AUC] = {"auc", 0, LABELLED},
+};
+
+const char *
+metric_name(Metric metric)
+{
+	return metrics[metric].name;
+}
+
+bool
+metric_needs_both_sides(Metric metric)
+{
+	int whole = metrics[metric].whole;
+
+	return metric_needs_label(metric) && (whole & SELECTED) && (whole & ~SELECTED);
+}
+
+static WeightedCount
+sum_cells(const Confusion *confusion, int cells)
+{
+	WeightedCount sum = {0};
+
+	for (int cell = 0; cell < CONFUSION_CELLS; cell++)
+		if (cells & (1 << cell))
+			weighted_add(&sum, &confusion->of[cell]);
+	return sum;
+}
+
+Rate
+confusion_rate(const Confusion *confusion, Metric metric)
+{
+	WeightedCount whole = sum_cells(confusion, metrics[metric].whole);
+
+	return (Rate){sum_cells(confusion, metrics[metric].part).weight, whole.weight,
+	              effective_size(&whole)};
+}
+
+/* False if the subtraction would lose too many digits. */
+static bool
+weighted_subtract(const WeightedCount *total, WeightedCount others, WeightedCount *rest)
+{
+	*rest = (WeightedCount){total->rows - others.rows};
+	if (rest->rows == 0 || total->weight == 0)
+		return true;
+
+	double weight = total->weight - others.weight;
+	double share = weight / total->weight;
+	double share_of_squares =
+	    1 - others.typical_weight / total->typical_weight * (others.weight / total->weight);
+
+	if (share < MIN_SUBTRACTED_SHARE || share_of_squares < MIN_SUBTRACTED_SHARE)
+		return false;
+	rest->weight = weight;
+	rest->typical_weight = others.typical_weight == total->typical_weight
+	                           ? total->typical_weight
+	                           : total->typical_weight * share_of_squares / share;
+	return true;
+}
+
+bool
+confusion_complete(Confusion *confusion, const WeightedCount *labelled,
+                   const WeightedCount *unlabelled)
+{
+	const WeightedCount *selected = &confusion->of[UNLABELLED_POSITIVE];
+	WeightedCount *refused = &confusion->of[UNLABELLED_NEGATIVE];
+
+	/* These are only ever added to the selected again, so their lost digits do not matter. */
+	if (!weighted_subtract(unlabelled, *selected, refused))
+		refused->weight = fmax(0, unlabelled->weight - selected->weight);
+	if (weighted_subtract(labelled, sum_cells(confusion, TP | FP | FN),
+	                      &confusion->of[TRUE_NEGATIVE]))
+		return true;
+	confusion->of[TRUE_NEGATIVE] = (WeightedCount){0};
+	return false;
+}
+
+/* Exactly the same fraction with a denominator near 1, so that products of two stay in range. */
+static Rate
+rescaled(Rate rate)
+{
+	int exponent;
+
+	rate.whole = frexp(rate.whole, &exponent);
+	rate.part = ldexp(rate.part, -exponent);
+	return rate;
+}
+
+double
+rate_value(Rate rate)
+{
+	return rate_is_defined(rate) ? rate.part / rate.whole : NAN;
+}
+
+Range
+rate_interval(Rate rate, double confidence)
+{
+	return wilson_interval(rate_value(rate), rate.trials, confidence);
+}
+
+double
+rate_difference(Rate rate, Rate reference)
+{
+	if (!rate_is_defined(rate) || !rate_is_defined(reference))
+		return NAN;
+	rate = rescaled(rate);
+	reference = rescaled(reference);
+	return (rate.part * reference.whole - reference.part * rate.whole) /
+	       (rate.whole * reference.whole);
+}
+
+double
+rate_ratio(Rate rate, Rate reference)
+{
+	if (!rate_is_defined(rate) || !(reference.part > 0))
+		return NAN;
+	rate = rescaled(rate);
+	reference = rescaled(reference);
+	return (rate.part * reference.whole) / (rate.whole * reference.part);
+}
+
+double
+rate_p_value(Rate rate, Rate reference, bool weighted)
+{
+	if (weighted || rate.whole + reference.whole > MAX_EXACT_TEST_ROWS)
+		return pooled_z_p_value(rate_value(rate), rate.trials, rate_value(reference),
+		                        reference.trials);
+	return fisher_p_value(rate.part, rate.whole, reference.part, reference.whole);
+}

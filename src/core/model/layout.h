@@ -1,0 +1,73 @@
+/*
+ * How a value of either model type lies in memory and on disk, so that scoring can read it in
+ * place: the header, the numbers, MODEL_PADDING zeros, and a jsonb object of names and training.
+ */
+#ifndef ENVYFREE_CORE_MODEL_LAYOUT_H
+#define ENVYFREE_CORE_MODEL_LAYOUT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MODEL_VERSION 1
+
+/* Past this, the text that pg_dump writes could exceed 1 GB. */
+#define MODEL_MAX_NUMBERS 30000000
+
+/* Vector code reads whole vectors, so it may run this far past the last number. */
+#define MODEL_PADDING 4
+
+typedef enum ModelKind
+{
+	MODEL_MIXTURE = 1,
+	MODEL_NEIGHBORS = 2
+} ModelKind;
+
+typedef struct Model
+{
+	int32_t varlena_header;
+	int32_t version;
+	int32_t kind;
+	int32_t outcomes;
+	int32_t features;
+	int32_t parts; /* a mixture's components, or the sampled points */
+	double numbers[];
+} Model;
+
+_Static_assert(offsetof(Model, numbers) == 24, "stored models have a header of this size");
+
+/*
+ * A mixture has a weight for each component, and then a table with a column for each component's
+ * each outcome. The table's first row has the intercepts, and the others a feature's coefficients.
+ */
+static inline size_t
+mixture_columns(const Model *model)
+{
+	return (size_t) model->parts * model->outcomes;
+}
+
+static inline size_t
+mixture_intercept_at(const Model *model, int component, int outcome)
+{
+	return model->parts + (size_t) component * model->outcomes + outcome;
+}
+
+static inline size_t
+mixture_coefficient_at(const Model *model, int component, int outcome, int feature)
+{
+	return mixture_intercept_at(model, component, outcome) + (feature + 1) * mixture_columns(model);
+}
+
+/* Neighbours have a lottery for each point, and then a table with a row for each feature. */
+static inline size_t
+neighbors_lottery_at(const Model *model, int point)
+{
+	return (size_t) point * model->outcomes;
+}
+
+static inline size_t
+neighbors_feature_at(const Model *model, int point, int feature)
+{
+	return neighbors_lottery_at(model, model->parts) + (size_t) feature * model->parts + point;
+}
+
+#endif

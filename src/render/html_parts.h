@@ -1,0 +1,13 @@
+/* The parts of a report's page. Each writes nothing when the report has nothing for it. */
+#ifndef ENVYFREE_RENDER_HTML_PARTS_H
+#define ENVYFREE_RENDER_HTML_PARTS_H
+
+#include "render/chart.h"
+
+extern void html_findings(Writer *page, const ReportView *report);
+extern void html_rates(Writer *page, const ReportView *report);
+extern void html_heat_map(Writer *page, const ReportView *report);
+extern void html_distribution(Writer *page, const ReportView *report);
+extern void html_trends(Writer *page, const ReportView *report);
+
+#endif

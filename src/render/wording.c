@@ -1,0 +1,260 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "render/wording.h"
+#include "report/fields.h"
+#include "report/format.h"
+
+#define PLURAL(count, one, more) ((count) == 1 ? (one) : (more))
+
+const char *
+status_word(Status status)
+{
+	static const char *const words[] = {[STATUS_NONE] = "No limit",
+	                                    [STATUS_PASS] = "Pass",
+	                                    [STATUS_INCONCLUSIVE] = "Inconclusive",
+	                                    [STATUS_UNKNOWN] = "Unknown",
+	                                    [STATUS_NO_DATA] = "No data",
+	                                    [STATUS_FAIL] = "Fail"};
+
+	return words[status];
+}
+
+const char *
+verdict_word(Status worst)
+{
+	static const char *const words[] = {
+	    [STATUS_NONE] = "Not judged",           [STATUS_PASS] = "Passed",
+	    [STATUS_INCONCLUSIVE] = "Inconclusive", [STATUS_UNKNOWN] = "Inconclusive",
+	    [STATUS_NO_DATA] = "Not enough data",   [STATUS_FAIL] = "Failed"};
+
+	return words[worst];
+}
+
+static void
+write_part(Writer *writer, const JsonbValue *subject, const char *key, const char *before)
+{
+	const JsonbValue *part = field_get(subject, key);
+
+	if (part)
+	{
+		write_text(writer, "%s", before);
+		write_group(writer, part, true);
+	}
+}
+
+void
+write_scope(Writer *writer, const JsonbValue *subject)
+{
+	write_part(writer, subject, "stratum", " within ");
+	write_part(writer, subject, "class", " for class ");
+}
+
+void
+write_title(Writer *writer, const Finding *finding)
+{
+	const JsonbValue *subject = finding->subject;
+	const JsonbValue *attributes = field_get(subject, "attributes");
+
+	if (!finding->measure.title)
+	{
+		write_name(writer, finding->measure.name);
+		if (subject && strcmp(finding->subject_text, "{}") != 0)
+		{
+			write_text(writer, " for ");
+			write_group(writer, subject, true);
+		}
+		return;
+	}
+	write_text(writer, "%s%s", finding->measure.title,
+	           finding->measure.unit == UNIT_POINTS ? " gap" : "");
+	if (field_length(attributes) > 0)
+		write_text(writer, " %s ",
+		           finding->measure.preposition ? finding->measure.preposition : "by");
+	write_names(writer, attributes, " and ");
+	write_part(writer, subject, "group", " among ");
+	write_part(writer, subject, "envier", ": ");
+	write_part(writer, subject, "envied", " towards ");
+	write_scope(writer, subject);
+}
+
+static void
+write_measurement(Writer *writer, const Finding *finding)
+{
+	const FindingNumbers *numbers = &finding->numbers;
+	const char *value = format_against(numbers->value, finding->measure.unit, numbers->allowed);
+
+	if (finding->measure.describe)
+		finding->measure.describe(writer, finding, value);
+	else
+		write_text(writer, "The value is %s.", value);
+}
+
+void
+write_meaning(Writer *writer, const Finding *finding)
+{
+	const JsonbValue *note = field_get(finding->detail, "note");
+
+	if (finding->status == STATUS_NO_DATA)
+		write_text(writer, "There is too little data to judge%s", note ? ": " : ".");
+	else if (isnan(finding->numbers.value))
+		write_text(writer, "This could not be measured.");
+	else
+		write_measurement(writer, finding);
+	if (note)
+	{
+		write_text(writer, "%s", finding->status == STATUS_NO_DATA ? "" : " Note: ");
+		write_name(writer, field_text(note));
+		write_text(writer, ".");
+	}
+}
+
+void
+write_limit(Writer *writer, const Finding *finding)
+{
+	Range allowed = finding->numbers.allowed;
+	Unit unit = finding->measure.unit;
+
+	if (isnan(allowed.low) && isnan(allowed.high))
+		write_text(writer, "No limit is set.");
+	else if (isnan(allowed.high))
+		write_text(writer, "The lowest allowed is %s.", format_limit(allowed.low, unit));
+	else if (isnan(allowed.low))
+		write_text(writer, "The most allowed is %s.", format_limit(allowed.high, unit));
+	else
+		write_text(writer, "The range allowed is %s to %s.", format_limit(allowed.low, unit),
+		           format_limit(allowed.high, unit));
+}
+
+char *
+interval_words(const Finding *finding)
+{
+	const FindingNumbers *numbers = &finding->numbers;
+	double confidence = field_number(finding->detail, "confidence");
+
+	if (isnan(numbers->interval.low) || isnan(numbers->interval.high))
+		return NULL;
+
+	const char *low =
+	    format_against(numbers->interval.low, finding->measure.unit, numbers->allowed);
+
+	/* Without the first end's word: "1.5 to 4.0 points". */
+	return psprintf(
+	    "%s interval %.*s to %s",
+	    confidence > 0 && confidence < 1 ? format_limit(confidence, UNIT_SHARE) : "confidence",
+	    (int) strcspn(low, " "), low,
+	    format_against(numbers->interval.high, finding->measure.unit, numbers->allowed));
+}
+
+void
+write_verdict(Writer *writer, const Run *run)
+{
+	static const char *const phrases[][2] = {
+	    [STATUS_PASS] = {"is within its limit", "are within their limits"},
+	    [STATUS_INCONCLUSIVE] = {"cannot be decided on this data",
+	                             "cannot be decided on this data"},
+	    [STATUS_UNKNOWN] = {"has an unknown status", "have an unknown status"},
+	    [STATUS_NO_DATA] = {"has too little data", "have too little data"},
+	    [STATUS_FAIL] = {"is outside its limit", "are outside their limits"}};
+	int checks = run_checks(run);
+
+	if (checks == 0)
+		write_text(writer, "No limits are set, so this report measures without judging.");
+	for (int status = run->worst; status > STATUS_NONE; status--)
+	{
+		int count = run->counts[status];
+
+		if (count == 0)
+			continue;
+		if (count == checks)
+			write_text(writer, "%s",
+			           PLURAL(checks, "The one check",
+			                  checks == 2 ? "Both checks"
+			                              : psprintf("All %s checks", format_count(checks))));
+		else if (status == (int) run->worst)
+			write_text(writer, "%s of %s checks", format_count(count), format_count(checks));
+		else
+			write_text(writer, " %s", format_count(count));
+		write_text(writer, " %s.", phrases[status][count > 1]);
+	}
+}
+
+void
+write_run(Writer *writer, const ReportView *report)
+{
+	write_text(writer, "Run on %s", format_time(report_last_run(report)->run_at));
+	if (report->people >= 0)
+		write_text(writer, ", over %s %s", format_count(report->people),
+		           PLURAL(report->people, "person", "people"));
+	write_text(writer, ".");
+	if (report->skipped > 0)
+		write_text(writer, " Missing values kept %s %s out of one or more figures.",
+		           format_count(report->skipped), PLURAL(report->skipped, "row", "rows"));
+}
+
+void
+write_record(Writer *writer, const ReportView *report)
+{
+	static const char *const phrases[] = {
+	    [STATUS_NONE] = "had no limits",          [STATUS_PASS] = "passed",
+	    [STATUS_INCONCLUSIVE] = "inconclusive",   [STATUS_UNKNOWN] = "of unknown status",
+	    [STATUS_NO_DATA] = "had too little data", [STATUS_FAIL] = "failed"};
+	int counts[STATUS_COUNT] = {0};
+	const char *joint = ":";
+	const Run *streak = NULL;
+	ListCell *cell;
+
+	foreach (cell, report->runs)
+	{
+		const Run *run = lfirst(cell);
+
+		counts[run->worst]++;
+		if (!streak || streak->worst != run->worst)
+			streak = run;
+	}
+	write_text(writer, "%s runs since %s", format_count(list_length(report->runs)),
+	           format_date(((Run *) linitial(report->runs))->run_at));
+	for (int status = STATUS_FAIL; status >= STATUS_NONE; status--)
+		if (counts[status] > 0)
+		{
+			write_text(writer, "%s %s %s", joint, format_count(counts[status]), phrases[status]);
+			joint = ",";
+		}
+	write_text(writer, ".");
+	if (streak && streak != linitial(report->runs))
+		write_text(writer, " The verdict last changed on %s.", format_date(streak->run_at));
+}
+
+Status
+worst_of_reports(List *reports)
+{
+	Status worst = STATUS_NONE;
+	ListCell *cell;
+
+	foreach (cell, reports)
+		worst = Max(worst, report_last_run(lfirst(cell))->worst);
+	return worst;
+}
+
+void
+write_overview(Writer *writer, List *reports)
+{
+	Status worst = worst_of_reports(reports);
+	int count = 0;
+	ListCell *cell;
+
+	foreach (cell, reports)
+		count += report_last_run(lfirst(cell))->worst == worst;
+	write_text(writer, "That is the latest verdict of %s of %s reports.", format_count(count),
+	           format_count(list_length(reports)));
+}
+
+void
+write_report_name(Writer *writer, const ReportView *report)
+{
+	if (report->name[0] == '\0')
+		write_text(writer, "Unnamed report");
+	else
+		write_name(writer, report->name);
+}

@@ -1,9 +1,0 @@
-/* Reports as Markdown for a chat message or a ticket: short, and without tables. */
-#ifndef ENVYFREE_REPORT_MARKDOWN_H
-#define ENVYFREE_REPORT_MARKDOWN_H
-
-#include "nodes/pg_list.h"
-
-extern char *markdown_of_reports(List *reports);
-
-#endif

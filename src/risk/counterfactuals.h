@@ -1,0 +1,56 @@
+/*
+ * Trying every combination of a combinations on every person, and finding where the decision
+ * changes.
+ */
+#ifndef ENVYFREE_RISK_COUNTERFACTUALS_H
+#define ENVYFREE_RISK_COUNTERFACTUALS_H
+
+#include "executor/tuptable.h"
+
+#include "risk/value_combinations.h"
+
+typedef struct Counterfactuals
+{
+	TupleTableSlot *row; /* starts with the caller's columns */
+	bool is_skipped;     /* every answer is NULL */
+	int own;             /* the combination that is the row as it is */
+	Datum *answers;      /* one for each combination, of the model's type */
+	bool *nulls;
+	int change_count;
+	int *changes; /* the combinations whose answer is not that of `own`, in order */
+} Counterfactuals;
+
+/* Like a RowHandler, it can only accumulate. */
+typedef void (*CounterfactualHandler)(const Counterfactuals *person, void *context);
+
+typedef struct CounterfactualScan
+{
+	List *columns; /* SQL expressions, as C strings */
+	bool first_column_is_id;
+	CounterfactualHandler handle;
+	void *context;
+} CounterfactualScan;
+
+/* Parses the model, and refuses one that reads none of the sensitive SourceColumns. */
+extern Expression *counterfactuals_model(const Source *source, const char *text, List *sensitive);
+
+/* Returns how many people were skipped, and sets the combinations's rows to those of this scan. */
+extern int64 counterfactuals_run(ValueCombinations *combinations, const CounterfactualScan *scan);
+
+/* Refuses an audit in which everyone was skipped. */
+extern void counterfactuals_check_answered(const ValueCombinations *combinations, int64 skipped);
+
+/* A bit for each axis on which a combination differs from the person's own. */
+static inline uint32
+changed_axes(const ValueCombinations *combinations, const Counterfactuals *person, int combination)
+{
+	const uint8 *own = combinations_slots(combinations, person->own);
+	const uint8 *slots = combinations_slots(combinations, combination);
+	uint32 axes = 0;
+
+	for (int axis = 0; axis < combinations->axis_count; axis++)
+		axes |= (uint32) (slots[axis] != own[axis]) << axis;
+	return axes;
+}
+
+#endif
