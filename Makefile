@@ -4,7 +4,7 @@ PG_CONFIG ?= pg_config
 export PG_CONFIG
 
 MODULE_big = envyfree
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c src/core/*/*.c))) src/render/page.css.o
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c src/core/*/*.c))) src/render/page_css.o
 SHLIB_LINK = -lglpk -lRmath -lm
 # The server shares one namespace among its extensions, so export only the entry points.
 SHLIB_EXPORTS = exports.txt
@@ -49,7 +49,7 @@ src/core/%.o: override CPPFLAGS := $(filter-out -I$(includedir_server) -I$(inclu
 	$(if $(findstring --enable-cassert,$(shell $(PG_CONFIG) --configure))$(findstring -fsanitize,$(COPT)),,-DNDEBUG)
 
 # A style sheet becomes a C string: page.css is page_css.
-%.css.o: %.css
+%_css.o: %.css
 	{ echo 'const char $(notdir $*)_css[] = {'; od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo '0};'; } | \
 		$(CC) $(CFLAGS_SL) -xc -c - -o $@
 

@@ -18,13 +18,15 @@ COMMENT ON FUNCTION envy_individuals(text, float8, text, text, text) IS 'the env
 
 CREATE FUNCTION group_envy(
     source text, groups text[], tolerance float8 DEFAULT 0,
-    utility text DEFAULT 'utility', allocation text DEFAULT 'allocation', confidence float8 DEFAULT 0.95
+    utility text DEFAULT 'utility', allocation text DEFAULT 'allocation', confidence float8 DEFAULT 0.95,
+    unknown text[] DEFAULT NULL
 ) RETURNS TABLE (
     envier jsonb, envied jsonb, people bigint, pairs numeric, envious_pairs numeric,
     envy_rate float8, ci_low float8, ci_high float8, mean_envy float8,
     net_envy float8, net_ci_low float8, net_ci_high float8
 )   AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 10000 ROWS 25;
-COMMENT ON FUNCTION group_envy(text, text[], float8, text, text, float8) IS 'the envy of each group towards each group';
+COMMENT ON FUNCTION group_envy(text, text[], float8, text, text, float8, text[])
+    IS 'the envy of each group towards each group';
 
 CREATE FUNCTION envy_distribution(
     source text, bins integer DEFAULT 40, utility text DEFAULT 'utility', allocation text DEFAULT 'allocation'

@@ -47,3 +47,19 @@ BEGIN
     END LOOP;
 END
 $do$;
+
+CREATE FUNCTION discrimination_add(envyfree_state, text, text, confidence float8, unknown text[])
+    RETURNS envyfree_state AS 'MODULE_PATHNAME', 'discrimination_add_text' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+CREATE FUNCTION discrimination_remove(envyfree_state, text, text, confidence float8, unknown text[])
+    RETURNS envyfree_state AS 'MODULE_PATHNAME', 'discrimination_remove_text' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+CREATE AGGREGATE discrimination_stats(prediction text, perturbed text, confidence float8, unknown text[]) (
+    STYPE = envyfree_state, SSPACE = 40, SFUNC = discrimination_add, FINALFUNC = discrimination_stats_final,
+    COMBINEFUNC = discrimination_combine, PARALLEL = SAFE,
+    MSTYPE = envyfree_state, MSSPACE = 40, MSFUNC = discrimination_add,
+    MINVFUNC = discrimination_remove, MFINALFUNC = discrimination_stats_final
+);
+COMMENT ON FUNCTION discrimination_add(envyfree_state, text, text, float8, text[]) IS 'aggregate transition function';
+COMMENT ON FUNCTION discrimination_remove(envyfree_state, text, text, float8, text[])
+    IS 'aggregate transition function';
+COMMENT ON AGGREGATE discrimination_stats(text, text, float8, text[])
+    IS 'discrimination risk with its counts, interval and bound, given the words that mean unknown';

@@ -58,9 +58,9 @@ $do$;
 CREATE FUNCTION prune_ensemble(
     source text, max_members bigint DEFAULT NULL, predictions text DEFAULT 'predictions',
     perturbed text DEFAULT 'perturbed', label text DEFAULT 'label', seed bigint DEFAULT 0,
-    holdout float8 DEFAULT 0.25
+    holdout float8 DEFAULT 0.25, unknown text[] DEFAULT NULL
 ) RETURNS TABLE (
     weights float8[], members integer, error float8, risk float8, holdout_error float8, holdout_risk float8
 ) AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 1000000 ROWS 20;
-COMMENT ON FUNCTION prune_ensemble(text, bigint, text, text, text, bigint, float8)
+COMMENT ON FUNCTION prune_ensemble(text, bigint, text, text, text, bigint, float8, text[])
     IS 'the subsets of an ensemble that trade error best against discrimination risk';

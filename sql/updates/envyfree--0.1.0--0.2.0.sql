@@ -65,6 +65,112 @@ BEGIN
 END
 $$;
 
+-- These gain the argument `unknown`.
+
+CALL envyfree_replace_function(
+    'group_envy(text, text[], float8, text, text, float8)', $new$
+CREATE FUNCTION group_envy(
+    source text, groups text[], tolerance float8 DEFAULT 0,
+    utility text DEFAULT 'utility', allocation text DEFAULT 'allocation', confidence float8 DEFAULT 0.95,
+    unknown text[] DEFAULT NULL
+) RETURNS TABLE (
+    envier jsonb, envied jsonb, people bigint, pairs numeric, envious_pairs numeric,
+    envy_rate float8, ci_low float8, ci_high float8, mean_envy float8,
+    net_envy float8, net_ci_low float8, net_ci_high float8
+)   AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 10000 ROWS 25 $new$);
+COMMENT ON FUNCTION group_envy(text, text[], float8, text, text, float8, text[])
+    IS 'the envy of each group towards each group';
+
+CALL envyfree_replace_function(
+    'discrimination_audit(text, text, text[], text[], jsonb, text, float8, float8)', $new$
+CREATE FUNCTION discrimination_audit(
+    source text, model text, sensitive text[], by text[] DEFAULT NULL, domains jsonb DEFAULT NULL,
+    positive text DEFAULT NULL, probability float8 DEFAULT 1, confidence float8 DEFAULT 0.95,
+    unknown text[] DEFAULT NULL
+) RETURNS TABLE (
+    attributes text[], subject jsonb, people bigint, risk float8, ci_low float8, ci_high float8,
+    worst_case_risk float8, worst_ci_low float8, worst_ci_high float8, gained float8, lost float8,
+    risk_gap float8, domains jsonb
+) AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 100000 ROWS 10 $new$);
+COMMENT ON FUNCTION discrimination_audit(text, text, text[], text[], jsonb, text, float8, float8, text[])
+    IS 'the exact discrimination risk of a SQL expression: by attribute, jointly and by group';
+
+CALL envyfree_replace_function(
+    'discrimination_cases(text, text, text[], jsonb, bigint, text)', $new$
+CREATE FUNCTION discrimination_cases(
+    source text, model text, sensitive text[], domains jsonb DEFAULT NULL, top bigint DEFAULT NULL,
+    id text DEFAULT 'id', unknown text[] DEFAULT NULL
+) RETURNS TABLE (id text, change jsonb, prediction text, perturbed text)
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 100000 ROWS 1000 $new$);
+COMMENT ON FUNCTION discrimination_cases(text, text, text[], jsonb, bigint, text, text[])
+    IS 'the people whose decision changes when only their sensitive attributes do';
+
+CALL envyfree_replace_function(
+    'prune_ensemble(text, bigint, text, text, text, bigint, float8)', $new$
+CREATE FUNCTION prune_ensemble(
+    source text, max_members bigint DEFAULT NULL, predictions text DEFAULT 'predictions',
+    perturbed text DEFAULT 'perturbed', label text DEFAULT 'label', seed bigint DEFAULT 0,
+    holdout float8 DEFAULT 0.25, unknown text[] DEFAULT NULL
+) RETURNS TABLE (
+    weights float8[], members integer, error float8, risk float8, holdout_error float8, holdout_risk float8
+) AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 1000000 ROWS 20 $new$);
+COMMENT ON FUNCTION prune_ensemble(text, bigint, text, text, text, bigint, float8, text[])
+    IS 'the subsets of an ensemble that trade error best against discrimination risk';
+
+CALL envyfree_replace_function(
+    'group_fairness(text, text[], text, text, text, float8, boolean, boolean, text, text[], jsonb, bigint, float8)', $new$
+CREATE FUNCTION group_fairness(
+    source text, groups text[], prediction text DEFAULT 'prediction', label text DEFAULT NULL,
+    positive text DEFAULT NULL, threshold float8 DEFAULT NULL, above_median boolean DEFAULT false,
+    multiclass boolean DEFAULT false, weight text DEFAULT NULL, within text[] DEFAULT NULL,
+    reference jsonb DEFAULT NULL, min_size bigint DEFAULT 1, confidence float8 DEFAULT 0.95,
+    unknown text[] DEFAULT NULL)
+RETURNS TABLE (
+    attributes text[], stratum jsonb, subject jsonb, class text, metric text, people bigint,
+    value float8, ci_low float8, ci_high float8, reference jsonb, difference float8, ratio float8,
+    p_value float8, note text, numerator float8, denominator float8)
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 100000 ROWS 100 $new$);
+COMMENT ON FUNCTION group_fairness(
+    text, text[], text, text, text, float8, boolean, boolean, text, text[], jsonb, bigint, float8, text[])
+    IS 'selection and error rates of each group, with intervals and a test against a reference group';
+
+CALL envyfree_replace_function(
+    'fairness_gaps(text, text[], text, text, text, float8, boolean, boolean, text, text[], bigint, float8)', $new$
+CREATE FUNCTION fairness_gaps(
+    source text, groups text[], prediction text DEFAULT 'prediction', label text DEFAULT NULL,
+    positive text DEFAULT NULL, threshold float8 DEFAULT NULL, above_median boolean DEFAULT false,
+    multiclass boolean DEFAULT false, weight text DEFAULT NULL, within text[] DEFAULT NULL,
+    min_size bigint DEFAULT 1, confidence float8 DEFAULT 0.95,
+    unknown text[] DEFAULT NULL)
+RETURNS TABLE (
+    attributes text[], stratum jsonb, class text, measure text, difference float8, ci_low float8,
+    ci_high float8, ratio float8, ratio_ci_low float8, ratio_ci_high float8, lowest jsonb,
+    highest jsonb, note text)
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 100000 ROWS 18 $new$);
+COMMENT ON FUNCTION fairness_gaps(
+    text, text[], text, text, text, float8, boolean, boolean, text, text[], bigint, float8, text[])
+    IS 'demographic parity, equalized odds and other gaps between the highest and the lowest group';
+
+CREATE FUNCTION envyfree_number(value text, unknown text[], name text) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION envyfree_number(text, text[], text) IS 'reads a text column of a source as numbers';
+
+CREATE FUNCTION discrimination_add(envyfree_state, text, text, confidence float8, unknown text[])
+    RETURNS envyfree_state AS 'MODULE_PATHNAME', 'discrimination_add_text' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+CREATE FUNCTION discrimination_remove(envyfree_state, text, text, confidence float8, unknown text[])
+    RETURNS envyfree_state AS 'MODULE_PATHNAME', 'discrimination_remove_text' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+CREATE AGGREGATE discrimination_stats(prediction text, perturbed text, confidence float8, unknown text[]) (
+    STYPE = envyfree_state, SSPACE = 40, SFUNC = discrimination_add, FINALFUNC = discrimination_stats_final,
+    COMBINEFUNC = discrimination_combine, PARALLEL = SAFE,
+    MSTYPE = envyfree_state, MSSPACE = 40, MSFUNC = discrimination_add,
+    MINVFUNC = discrimination_remove, MFINALFUNC = discrimination_stats_final
+);
+COMMENT ON FUNCTION discrimination_add(envyfree_state, text, text, float8, text[]) IS 'aggregate transition function';
+COMMENT ON FUNCTION discrimination_remove(envyfree_state, text, text, float8, text[])
+    IS 'aggregate transition function';
+COMMENT ON AGGREGATE discrimination_stats(text, text, float8, text[])
+    IS 'discrimination risk with its counts, interval and bound, given the words that mean unknown';
+
 -- What was stored of perturb() may no longer be what it draws.
 DO $$
 DECLARE

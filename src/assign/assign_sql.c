@@ -64,23 +64,17 @@ read_person(TupleTableSlot *row, void *context)
 	memcpy(spooled->id, id, VARSIZE(id));
 }
 
-static SourceColumn *
-named_column(FunctionCallInfo fcinfo, const Source *source, int position, const char *argument)
-{
-	return source_column(source, argument_text(fcinfo, position, argument), argument);
-}
-
 static void
 read_people(FunctionCallInfo fcinfo, AssignReader *reader)
 {
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
 
 	reader->state = assign_state_new("");
-	reader->ids = ids_begin(named_column(fcinfo, source, 3, "id"));
+	reader->ids = ids_begin(argument_column(fcinfo, 3, "id", source));
 	spool_begin(&reader->spooled_rows);
 
-	char *utility = column_as_vector(named_column(fcinfo, source, 4, "utility"));
-	char *loss = column_as_vector(named_column(fcinfo, source, 5, "loss"));
+	char *utility = column_as_vector(argument_column(fcinfo, 4, "utility", source));
+	char *loss = column_as_vector(argument_column(fcinfo, 5, "loss", source));
 	char *query =
 	    psprintf("SELECT %s, %s, %s FROM %s", reader->ids->sql, utility, loss, source->sql);
 

@@ -1,74 +1,76 @@
 #include "postgres.h"
 
-#include "utils/builtins.h"
+#include "catalog/pg_type.h"
 
+#include "core/base/work.h"
 #include "ensemble/coding.h"
-#include "pg/spelling.h"
-#include "reading/prediction.h"
+
+static Categories *
+classes_new(Reading *reading, const SourceColumn *column, bool is_text)
+{
+	SourceColumn *element = WORK_ALLOC(SourceColumn, 1);
+
+	*element = (SourceColumn){
+	    .name = column->name, .argument = column->argument, .type = is_text ? TEXTOID : INT8OID};
+	return categories_new(reading, element, READ_AS_CLASSES, MAX_OUTCOMES);
+}
 
 Coding
-coding_new(const SourceColumn *label)
+coding_new(Reading *reading, const SourceColumn *predictions, const SourceColumn *label,
+           bool is_text)
 {
-	return (Coding){label, prediction_type(label->type) == TEXTOID, dictionary_new(),
-	                dictionary_new()};
+	return (Coding){classes_new(reading, predictions, is_text),
+	                classes_new(reading, label, is_text)};
 }
 
 static void
-add_class(Dictionary *classes, const VoteRow *labels, int position, bool is_text)
+add_class(Categories *classes, const VoteRow *row, int position)
 {
-	char digits[MAXINT8LEN + 1];
-
-	if (is_text)
-		dictionary_add(classes, VARDATA_ANY(labels->texts[position]),
-		               VARSIZE_ANY_EXHDR(labels->texts[position]));
-	else
-		dictionary_add(classes, digits, pg_lltoa(labels->values[position], digits));
+	categories_add(classes,
+	               row->is_text ? PointerGetDatum(row->texts[position])
+	                            : Int64GetDatum(row->values[position]),
+	               false, 1);
 }
 
 void
-coding_add(Coding *coding, const VoteRow *labels, const uint16_t *ranks, int members)
+coding_add(Coding *coding, const VoteRow *row, const uint16_t *ranks, int members)
 {
 	bool seen[MAX_ROW_LABELS];
 
-	memset(seen, 0, labels->count);
+	memset(seen, 0, row->count);
 	for (int member = 0; member < members; member++)
 		if (!seen[ranks[member]])
 		{
 			seen[ranks[member]] = true;
-			add_class(&coding->predicted, labels, member, coding->is_text);
+			add_class(coding->predicted, row, member);
 		}
-	add_class(&coding->labelled, labels, labels->count - 1, coding->is_text);
+	add_class(coding->labelled, row, row->count - 1);
 }
 
 void
-coding_check(const Coding *coding)
+coding_check(Coding *coding)
 {
-	List *predicted = coding->predicted.words;
-	List *labelled = coding->labelled.words;
-	Spellings *spellings = spellings_new(list_make1((void *) coding->label), NULL);
 	const char *stranger = NULL;
 	int shared = 0;
 	ListCell *cell;
 
-	foreach (cell, predicted)
-		spellings_check(spellings, &(char *){lfirst(cell)});
-	foreach (cell, labelled)
-	{
-		char *name = lfirst(cell);
+	categories_finish(coding->predicted);
+	categories_finish(coding->labelled);
 
-		spellings_check(spellings, &name);
-		if (dictionary_find(&coding->predicted, name, (int) strlen(name)) >= 0)
+	int predicted = list_length(coding->predicted->sorted);
+	int labelled = list_length(coding->labelled->sorted);
+
+	foreach (cell, coding->labelled->sorted)
+		if (categories_find(coding->predicted, category_name(lfirst(cell))))
 			shared++;
 		else
-			stranger = name;
-	}
-
+			stranger = category_name(lfirst(cell));
 	/* Among more than two classes, a rare one may well be missing from either side. */
-	if (stranger && list_length(labelled) > 1 &&
-	    (shared == 0 || (list_length(labelled) == 2 && list_length(predicted) == 2)))
+	if (stranger && labelled > 1 && (shared == 0 || (labelled == 2 && predicted == 2)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("label column \"%s\" does not have the classes of predictions",
-		               coding->label->name),
-		        errdetail("It has \"%s\", which no member ever predicts.", stranger),
+		               coding->labelled->column->name),
+		        errdetail("It has \"%s\", but the members predict %s.", stranger,
+		                  categories_list_values(coding->predicted)),
 		        errhint("Pass a SELECT that spells them alike."));
 }

@@ -1,25 +1,24 @@
-/* The classes that an ensemble predicts beside those that its labels use, which must agree. */
+/* Checks that an ensemble's predictions and its labels code the classes alike. */
 #ifndef ENVYFREE_ENSEMBLE_CODING_H
 #define ENVYFREE_ENSEMBLE_CODING_H
 
 #include "ensemble/vote_row.h"
-#include "pg/dictionary.h"
-#include "pg/source.h"
+#include "reading/categories.h"
 
 typedef struct Coding
 {
-	const SourceColumn *label;
-	bool is_text;
-	Dictionary predicted;
-	Dictionary labelled;
+	Categories *predicted;
+	Categories *labelled;
 } Coding;
 
-extern Coding coding_new(const SourceColumn *label);
+/* `is_text` says whether the rows will be. */
+extern Coding coding_new(Reading *reading, const SourceColumn *predictions,
+                         const SourceColumn *label, bool is_text);
 
-/* Takes a row from vote_row_read_pair(), with its truth, and the ranks of its labels. */
-extern void coding_add(Coding *coding, const VoteRow *labels, const uint16_t *ranks, int members);
+/* Takes a row with its label, and the ranks of its values. */
+extern void coding_add(Coding *coding, const VoteRow *row, const uint16_t *ranks, int members);
 
-/* Refuses labels such as -1 and 1 beside predictions of 0 and 1, or "yes" beside "Yes". */
-extern void coding_check(const Coding *coding);
+/* Refuses labels such as -1 and 1 beside predictions of 0 and 1. */
+extern void coding_check(Coding *coding);
 
 #endif

@@ -7,8 +7,9 @@
 #include "ensemble/vote_row.h"
 #include "pg/result.h"
 #include "pg/state.h"
+#include "pg/vector.h"
 #include "risk/confidence.h"
-#include "risk/discrimination.h"
+#include "risk/stats.h"
 
 typedef struct EnsembleState
 {
@@ -107,6 +108,13 @@ settle_weights(EnsembleState *state, int members, ArrayType *weights)
 	return state;
 }
 
+static Datum
+skip_row(FunctionCallInfo fcinfo, EnsembleState *state)
+{
+	state->skipped++;
+	return state_result(fcinfo, state);
+}
+
 PG_FUNCTION_INFO_V1(ensemble_risk_add);
 Datum
 ensemble_risk_add(PG_FUNCTION_ARGS)
@@ -118,15 +126,16 @@ ensemble_risk_add(PG_FUNCTION_ARGS)
 		state = state_new(&ensemble_state, sizeof(EnsembleState));
 	for (int i = 1; i < PG_NARGS(); i++)
 		if (unlikely(PG_ARGISNULL(i)))
-		{
-			state->skipped++;
-			return state_result(fcinfo, state);
-		}
+			return skip_row(fcinfo, state);
 
-	int members = vote_row_read_pair(&labels, PG_GETARG_DATUM(1), PG_GETARG_DATUM(2), NULL,
-	                                 (int) state->members);
+	ArrayType *weights = PG_NARGS() > 3 ? PG_GETARG_ARRAYTYPE_P(3) : NULL;
+	int members =
+	    vote_row_read(&labels, &(VoteArrays){PG_GETARG_ARRAYTYPE_P(1), PG_GETARG_ARRAYTYPE_P(2)},
+	                  (int) state->members, class_reader_of_call(fcinfo, NO_UNKNOWN_ARGUMENT));
 
-	state = settle_weights(state, members, PG_NARGS() > 3 ? PG_GETARG_ARRAYTYPE_P(3) : NULL);
+	if (unlikely(members == 0 || (weights && array_is_all_null(weights))))
+		return skip_row(fcinfo, state);
+	state = settle_weights(state, members, weights);
 	if (PG_NARGS() > 4)
 		settle_confidence(&state->confidence, PG_GETARG_FLOAT8(4));
 	vote_totals_add(&state->totals, labels.values, labels.values + members, state->shares, members);

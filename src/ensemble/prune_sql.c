@@ -40,6 +40,7 @@ typedef struct PruneInput
 	uint64 seed;
 	double holdout_share;
 	copies_hash *copies;
+	ClassReader *classes;
 	Coding coding;
 	VoteBitsets searched;
 	VoteBitsets held_out;
@@ -65,15 +66,20 @@ add_row(TupleTableSlot *row, void *context)
 	VoteRow labels;
 	uint16_t ranks[MAX_ROW_LABELS];
 	int classes;
+	int members = 0;
 
-	if (row->tts_isnull[0] || row->tts_isnull[1] || row->tts_isnull[2])
+	if (!row->tts_isnull[0] && !row->tts_isnull[1] && !row->tts_isnull[2])
+		members = vote_row_read(&labels,
+		                        &(VoteArrays){DatumGetArrayTypeP(row->tts_values[0]),
+		                                      DatumGetArrayTypeP(row->tts_values[1]),
+		                                      DatumGetArrayTypeP(row->tts_values[2])},
+		                        input->searched.members, input->classes);
+	if (members == 0)
 	{
 		input->skipped++;
 		return;
 	}
-	input->held_out.members = input->searched.members =
-	    vote_row_read_pair(&labels, row->tts_values[0], row->tts_values[1],
-	                       DatumGetArrayTypeP(row->tts_values[2]), input->searched.members);
+	input->held_out.members = input->searched.members = members;
 	labels_rank(labels.values, labels.count, ranks, &classes);
 
 	MemoryContext row_memory = MemoryContextSwitchTo(input->memory);
@@ -85,44 +91,57 @@ add_row(TupleTableSlot *row, void *context)
 	MemoryContextSwitchTo(row_memory);
 }
 
-/* Text goes only with text. Booleans and numbers go together, with true as 1. */
-static void
-check_votes_type(const SourceColumn *column, Oid element, bool is_text, const char *expected)
+/* Whether predictions of this type, the column's or its elements', are text. */
+static bool
+is_text_type(const SourceColumn *column, Oid type, const char *expected)
 {
-	Oid type = OidIsValid(element) ? prediction_type(element) : InvalidOid;
-
-	if (!OidIsValid(type) || (type == TEXTOID) != is_text)
+	type = OidIsValid(type) ? prediction_type(type) : InvalidOid;
+	if (!OidIsValid(type))
 		reject_column_type(column, expected);
+	return type == TEXTOID;
+}
+
+static bool
+has_text_votes(const SourceColumn *column)
+{
+	return is_text_type(column, get_element_type(column->type),
+	                    "an array of booleans, whole numbers or text");
 }
 
 /* An array of an enum goes through its text: a cast could run a function of the type's owner. */
 static const char *
-votes_sql(const SourceColumn *column, bool is_text, const char *expected)
+votes_sql(const SourceColumn *column, bool as_text)
 {
-	check_votes_type(column, get_element_type(column->type), is_text, expected);
-	if (!is_text)
+	if (!as_text)
 		return column->sql;
 	return psprintf("%s::pg_catalog.text[]",
 	                column->type < FirstNormalObjectId ? column->sql : column_as_text(column));
 }
 
-static char *
-build_query(FunctionCallInfo fcinfo, const Source *source, const SourceColumn *label)
+static void
+read_votes(FunctionCallInfo fcinfo, const Source *source, Reading *reading, PruneInput *input)
 {
-	const SourceColumn *predictions =
-	    source_column(source, argument_text(fcinfo, 2, "predictions"), "predictions");
-	const SourceColumn *perturbed =
-	    source_column(source, argument_text(fcinfo, 3, "perturbed"), "perturbed");
-	Oid element = get_element_type(predictions->type);
-	bool is_text = OidIsValid(element) && prediction_type(element) == TEXTOID;
-	const char *votes =
-	    votes_sql(predictions, is_text, "an array of booleans, whole numbers or text");
-	const char *other_votes = votes_sql(perturbed, is_text, "an array like predictions");
+	const SourceColumn *predictions = argument_column(fcinfo, 2, "predictions", source);
+	const SourceColumn *perturbed = argument_column(fcinfo, 3, "perturbed", source);
+	const SourceColumn *label = argument_column(fcinfo, 4, "label", source);
 
-	check_votes_type(label, label->type, is_text, "like an element of predictions");
-	return psprintf("SELECT %s, %s, CASE WHEN %s IS NOT NULL THEN ARRAY[%s] END FROM %s", votes,
-	                other_votes, label->sql, is_text ? column_as_text(label) : label->sql,
-	                source->sql);
+	/* Text can hold any class, and is where codes for unknown are found. */
+	bool as_text = reading->unknown.has_numbers;
+
+	as_text |= has_text_votes(predictions);
+	as_text |= has_text_votes(perturbed);
+	as_text |= is_text_type(label, label->type, PREDICTION_TYPES);
+
+	char *query = psprintf("SELECT %s, %s, CASE WHEN %s IS NOT NULL THEN ARRAY[%s] END FROM %s",
+	                       votes_sql(predictions, as_text), votes_sql(perturbed, as_text),
+	                       label->sql, as_text ? column_as_text(label) : label->sql, source->sql);
+
+	input->classes = class_reader_new(reading->unknown);
+	input->coding = coding_new(reading, predictions, label, as_text);
+	input->copies = copies_create(input->memory, BLOCK_ROWS, NULL);
+	source_scan(source, &(SourceScan){.query = query, .handle_row = add_row, .context = input});
+	copies_destroy(input->copies);
+	coding_check(&input->coding);
 }
 
 static void
@@ -177,17 +196,13 @@ prune_ensemble(PG_FUNCTION_ARGS)
 	Job job = job_begin();
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
 	int64 max_members = argument_optional_count(fcinfo, 1, "max_members");
-	const SourceColumn *label = source_column(source, argument_text(fcinfo, 4, "label"), "label");
-	char *query = build_query(fcinfo, source, label);
-	PruneInput input = {.memory = job.memory,
-	                    .copies = copies_create(job.memory, BLOCK_ROWS, NULL),
-	                    .coding = coding_new(label)};
+	Reading *reading = reading_begin(fcinfo, 7);
+	PruneInput input = {.memory = job.memory};
 
 	input.seed = DatumGetInt64(argument_required(fcinfo, 5, "seed"));
 	input.holdout_share = check_holdout(argument_float(fcinfo, 6, "holdout"));
-	source_scan(source, &(SourceScan){.query = query, .handle_row = add_row, .context = &input});
-	copies_destroy(input.copies);
-	coding_check(&input.coding);
+	read_votes(fcinfo, source, reading, &input);
+	reading_notify(reading);
 	notice_skipped(input.skipped);
 
 	/* A handful of rows may all have been held out. */

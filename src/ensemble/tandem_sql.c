@@ -73,15 +73,19 @@ tandem_risk_add(PG_FUNCTION_ARGS)
 
 	if (unlikely(!state))
 		state = state_new(&tandem_state, sizeof(TandemState));
-	if (unlikely(PG_ARGISNULL(1) || PG_ARGISNULL(2)))
+
+	int members =
+	    PG_ARGISNULL(1) || PG_ARGISNULL(2)
+	        ? 0
+	        : vote_row_read(&labels,
+	                        &(VoteArrays){PG_GETARG_ARRAYTYPE_P(1), PG_GETARG_ARRAYTYPE_P(2)},
+	                        state->members, class_reader_of_call(fcinfo, NO_UNKNOWN_ARGUMENT));
+
+	if (unlikely(members == 0))
 	{
 		state->skipped++;
 		return state_result(fcinfo, state);
 	}
-
-	int members =
-	    vote_row_read_pair(&labels, PG_GETARG_DATUM(1), PG_GETARG_DATUM(2), NULL, state->members);
-
 	state = settle_members(state, members);
 	tandem_mark(state->batch, state->batch_rows, labels.values, labels.values + members, members,
 	            &any_changed);

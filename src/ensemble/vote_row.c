@@ -1,9 +1,9 @@
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "ensemble/text_votes.h"
 #include "ensemble/vote_row.h"
 #include "pg/settings.h"
 #include "pg/vector.h"
@@ -29,10 +29,7 @@ checked_length(ArrayType *array, const char *name)
 		    ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 		    errmsg("%s has %d members, but at most %d are supported", name, length, MAX_MEMBERS));
 	if (unlikely(ARR_HASNULL(array)) && array_contains_nulls(array))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-		        errmsg("%s has a NULL element", name),
-		        errhint("Fill the gaps with array_replace(%s, NULL, value), or leave the row out.",
-		                name));
+		reject_null_element(name);
 	return length;
 }
 
@@ -52,29 +49,12 @@ next_element(const char *element)
 	return element + INTALIGN(VARSIZE_ANY(element));
 }
 
-/* Text that fits a label becomes one that sorts as its bytes do; it holds no zero byte. */
 static void
-read_texts(VoteRow *labels, const char *element, int length)
+read_elements(VoteRow *row, const char *data, int length, Oid type, const char *name)
 {
-	for (int i = labels->count; i < labels->count + length; i++, element = next_element(element))
-	{
-		size_t size = VARSIZE_ANY_EXHDR(element);
-		const uint8 *bytes = (const uint8 *) VARDATA_ANY(element);
-		uint64 packed = 0;
+	int64_t *values = row->values + row->count;
 
-		labels->texts[i] = (const text *) element;
-		labels->has_long_text |= size > sizeof(packed);
-		for (size_t byte = 0; byte < size && !labels->has_long_text; byte++)
-			packed |= (uint64) bytes[byte] << (56 - 8 * byte);
-		labels->values[i] = (int64) (packed ^ UINT64CONST(1) << 63);
-	}
-}
-
-static void
-read_elements(VoteRow *labels, const char *data, int length, Oid type, const char *name)
-{
-	int64_t *values = labels->values + labels->count;
-
+	row->may_have_unknown |= type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID;
 	switch (type)
 	{
 		case BOOLOID:
@@ -104,7 +84,9 @@ read_elements(VoteRow *labels, const char *data, int length, Oid type, const cha
 		case TEXTOID:
 		case VARCHAROID:
 		case BPCHAROID:
-			read_texts(labels, data, length);
+			row->is_text = true;
+			for (int i = 0; i < length; i++, data = next_element(data))
+				row->texts[row->count + i] = (const text *) data;
 			break;
 		default:
 			if (getBaseType(type) == type)
@@ -112,87 +94,61 @@ read_elements(VoteRow *labels, const char *data, int length, Oid type, const cha
 				        errmsg("each element of %s must be " PREDICTION_TYPES ", but has type %s",
 				               name, format_type_be(type)),
 				        errhint("Cast the array to text[]."));
-			read_elements(labels, data, length, getBaseType(type), name);
+			read_elements(row, data, length, getBaseType(type), name);
 	}
 }
 
 static int
-append_array(VoteRow *labels, ArrayType *array, const char *name)
+append_array(VoteRow *row, ArrayType *array, const char *name)
 {
 	int length = checked_length(array, name);
 
-	read_elements(labels, ARR_DATA_PTR(array), length, ARR_ELEMTYPE(array), name);
-	labels->count += length;
+	read_elements(row, ARR_DATA_PTR(array), length, ARR_ELEMTYPE(array), name);
+	row->count += length;
 	return length;
 }
 
-static int
-compare_texts(const text *a, const text *b)
+/* False if every label from `first` on is unknown. Only some of them is an error, as for NULLs. */
+static bool
+is_known(const VoteRow *row, int first, int count, const char *name)
 {
-	int a_size = (int) VARSIZE_ANY_EXHDR(a);
-	int b_size = (int) VARSIZE_ANY_EXHDR(b);
-	int order = memcmp(VARDATA_ANY(a), VARDATA_ANY(b), Min(a_size, b_size));
+	int unknown = 0;
 
-	return order != 0 ? order : a_size - b_size;
-}
-
-#define ST_SORT sort_positions
-#define ST_ELEMENT_TYPE int
-#define ST_COMPARE(a, b, labels) compare_texts((labels)->texts[*(a)], (labels)->texts[*(b)])
-#define ST_COMPARE_ARG_TYPE VoteRow
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
-static void
-rank_long_texts(VoteRow *labels)
-{
-	int order[MAX_ROW_LABELS];
-	int rank = 0;
-
-	for (int i = 0; i < labels->count; i++)
-		order[i] = i;
-	sort_positions(order, labels->count, labels);
-	for (int i = 0; i < labels->count; i++)
-	{
-		rank += i > 0 && compare_texts(labels->texts[order[i - 1]], labels->texts[order[i]]) != 0;
-		labels->values[order[i]] = rank;
-	}
-}
-
-static int
-read_first(VoteRow *labels, ArrayType *predictions)
-{
-	labels->count = 0;
-	labels->has_long_text = false;
-	return append_array(labels, predictions, "predictions");
+	for (int i = first; i < first + count; i++)
+		unknown += row->values[i] == NAN_LABEL;
+	if (unknown > 0 && unknown < count)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+		        errmsg("%s has an unknown element", name),
+		        errdetail("Blank text, NaN, NA and words such as \"unknown\" count as NULL."),
+		        errhint("Replace it with array_replace(), or leave the row out."));
+	return unknown == 0;
 }
 
 int
-vote_row_read(VoteRow *labels, ArrayType *predictions)
+vote_row_read(VoteRow *row, const VoteArrays *arrays, int members, ClassReader *reader)
 {
-	int members = read_first(labels, predictions);
+	if (unlikely(array_is_all_null(arrays->predictions) ||
+	             (arrays->perturbed && array_is_all_null(arrays->perturbed))))
+		return 0;
+	row->count = 0;
+	row->is_text = row->may_have_unknown = false;
 
-	if (labels->has_long_text)
-		rank_long_texts(labels);
-	return members;
-}
-
-int
-vote_row_read_pair(VoteRow *labels, Datum predictions, Datum perturbed, ArrayType *truth,
-                   int members)
-{
-	int count = read_first(labels, DatumGetArrayTypeP(predictions));
+	int count = append_array(row, arrays->predictions, "predictions");
 
 	if (members > 0)
 		check_member_count(count, "predictions", members, "earlier rows have");
-	check_member_count(append_array(labels, DatumGetArrayTypeP(perturbed), "perturbed"),
-	                   "perturbed", count, "predictions has");
-	if (truth)
-		append_array(labels, truth, "label");
-	if (labels->has_long_text)
-		rank_long_texts(labels);
+	if (arrays->perturbed)
+		check_member_count(append_array(row, arrays->perturbed, "perturbed"), "perturbed", count,
+		                   "predictions has");
+	if (arrays->label)
+		append_array(row, arrays->label, "label");
+	if (row->is_text)
+		row->may_have_unknown = label_texts(reader, row->texts, row->count, row->values);
+	if (row->may_have_unknown &&
+	    !((!arrays->label || is_known(row, 2 * count, 1, "label")) &&
+	      is_known(row, 0, count, "predictions") &&
+	      (!arrays->perturbed || is_known(row, count, count, "perturbed"))))
+		return 0;
 	return count;
 }
 

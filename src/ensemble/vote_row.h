@@ -1,5 +1,6 @@
 /*
- * One row's arrays of predictions, as integers that are equal and ordered as the predictions are.
+ * One row's arrays of predictions as labels: integers that are equal and ordered as the classes
+ * are.
  */
 #ifndef ENVYFREE_ENSEMBLE_VOTE_ROW_H
 #define ENVYFREE_ENSEMBLE_VOTE_ROW_H
@@ -7,25 +8,32 @@
 #include "utils/array.h"
 
 #include "core/ensemble/vote.h"
+#include "reading/class_reader.h"
 
-/* Large, and not to be zeroed. VoteRow of text mean nothing outside their row. */
+/* Large, and not to be zeroed. The labels of text mean nothing outside their row. */
 typedef struct VoteRow
 {
 	int count;
-	bool has_long_text;
-	int64_t values[MAX_ROW_LABELS];
+	bool is_text;
+	bool may_have_unknown;
+	int64_t
+	    values[MAX_ROW_LABELS]; /* of the predictions, then the perturbed ones, then the label */
 	const text *texts[MAX_ROW_LABELS];
 } VoteRow;
 
-/* The labels of the members' predictions. Returns the number of members. */
-extern int vote_row_read(VoteRow *labels, ArrayType *predictions);
+/* All are of text, or none is. */
+typedef struct VoteArrays
+{
+	ArrayType *predictions;
+	ArrayType *perturbed; /* or NULL */
+	ArrayType *label;     /* of one element, or NULL; it needs `perturbed` */
+} VoteArrays;
 
 /*
- * The same, followed by those of `perturbed`, and of `truth`'s one element unless it is NULL.
- * `members` is the number that earlier rows have, or 0.
+ * Returns the number of members, or 0 for a row to skip: one of its arrays holds nothing but NULLs
+ * or unknown values. `members` is the number that earlier rows have, or 0.
  */
-extern int vote_row_read_pair(VoteRow *labels, Datum predictions, Datum perturbed, ArrayType *truth,
-                              int members);
+extern int vote_row_read(VoteRow *row, const VoteArrays *arrays, int members, ClassReader *reader);
 
 /* Refuses an array's length if it is not `expected`. `other` is as in "earlier rows have". */
 extern void check_member_count(int count, const char *name, int expected, const char *other);

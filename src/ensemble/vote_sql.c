@@ -6,6 +6,7 @@
 
 #include "ensemble/vote_row.h"
 #include "pg/packed.h"
+#include "pg/vector.h"
 
 /* What stays the same from row to row, as long as the weights' bytes do. */
 typedef struct Voters
@@ -16,17 +17,21 @@ typedef struct Voters
 	char alignment;
 	int members;
 	Datum weights;
+	ClassReader *classes;
 	uint64_t shares[MAX_MEMBERS];
 } Voters;
 
-static void
+/* False if the weights are nothing but NULLs. */
+static bool
 renew_shares(FunctionCallInfo fcinfo, Voters *voters, int members)
 {
 	Datum weights = PG_NARGS() > 1 ? packed_argument(fcinfo, 1) : 0;
 
 	if (members == voters->members &&
 	    (!weights || datumIsEqual(weights, voters->weights, false, -1)))
-		return;
+		return true;
+	if (weights && array_is_all_null(DatumGetArrayTypeP(weights)))
+		return false;
 	voters->members = 0;
 	if (weights)
 	{
@@ -42,6 +47,7 @@ renew_shares(FunctionCallInfo fcinfo, Voters *voters, int members)
 	else
 		shares_from_weights(NULL, members, voters->shares);
 	voters->members = members;
+	return true;
 }
 
 PG_FUNCTION_INFO_V1(weighted_vote);
@@ -52,18 +58,27 @@ weighted_vote(PG_FUNCTION_ARGS)
 	Voters *voters = fcinfo->flinfo->fn_extra;
 	VoteRow labels;
 	Vote vote;
-	int members = vote_row_read(&labels, predictions);
 
 	if (!voters)
-		fcinfo->flinfo->fn_extra = voters =
-		    MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(Voters));
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		voters = palloc0(sizeof(Voters));
+		voters->classes = class_reader_new((UnknownWords){0});
+		fcinfo->flinfo->fn_extra = voters;
+		MemoryContextSwitchTo(caller);
+	}
 	if (voters->type != ARR_ELEMTYPE(predictions))
 	{
 		get_typlenbyvalalign(ARR_ELEMTYPE(predictions), &voters->length, &voters->by_value,
 		                     &voters->alignment);
 		voters->type = ARR_ELEMTYPE(predictions);
 	}
-	renew_shares(fcinfo, voters, members);
+
+	int members = vote_row_read(&labels, &(VoteArrays){predictions}, 0, voters->classes);
+
+	if (members == 0 || !renew_shares(fcinfo, voters, members))
+		PG_RETURN_NULL();
 	vote_count(labels.values, voters->shares, members, &vote);
 
 	int member = 0;

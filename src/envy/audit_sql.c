@@ -8,9 +8,11 @@
 #include "envy/summary.h"
 #include "pg/arguments.h"
 #include "pg/job.h"
-#include "pg/json.h"
 
 #define NO_ARGUMENT 0
+
+/* Of group_envy, the only one with groups. */
+#define ARG_UNKNOWN 6
 
 typedef struct Call
 {
@@ -19,12 +21,6 @@ typedef struct Call
 	EnvyColumns columns;
 	Population *population;
 } Call;
-
-static SourceColumn *
-column_argument(FunctionCallInfo fcinfo, const Source *source, int position, const char *name)
-{
-	return source_column(source, argument_text(fcinfo, position, name), name);
-}
 
 /* Reads the source. The numbers are positions of arguments; allocation comes after utility. */
 static void
@@ -35,15 +31,17 @@ begin_call(Call *call, FunctionCallInfo fcinfo, int utility, int id, int groups)
 
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
 
-	call->columns = (EnvyColumns){0};
+	call->columns = (EnvyColumns){
+	    reading_begin(fcinfo, groups == NO_ARGUMENT ? NO_UNKNOWN_ARGUMENT : ARG_UNKNOWN)};
 	if (id != NO_ARGUMENT)
-		call->columns.id = column_argument(fcinfo, source, id, "id");
+		call->columns.id = argument_column(fcinfo, id, "id", source);
 	if (groups != NO_ARGUMENT)
 		call->columns.groups =
 		    source_columns(source, argument_names(fcinfo, groups, "groups", true), "groups");
-	call->columns.utility = column_argument(fcinfo, source, utility, "utility");
-	call->columns.allocation = column_argument(fcinfo, source, utility + 1, "allocation");
+	call->columns.utility = argument_column(fcinfo, utility, "utility", source);
+	call->columns.allocation = argument_column(fcinfo, utility + 1, "allocation", source);
 	call->population = population_read(source, &call->columns);
+	reading_notify(call->columns.reading);
 	notice_skipped(call->population->skipped);
 }
 
@@ -106,7 +104,7 @@ write_group_row(ResultBuilder *result, const GroupEnvy *envy, Jsonb *envier, Jso
 	result_end_row(result);
 }
 
-/* (source, groups, tolerance, utility, allocation, confidence) */
+/* (source, groups, tolerance, utility, allocation, confidence, unknown) */
 PG_FUNCTION_INFO_V1(group_envy);
 Datum
 group_envy(PG_FUNCTION_ARGS)
@@ -122,7 +120,7 @@ group_envy(PG_FUNCTION_ARGS)
 	Jsonb **subjects = WORK_ALLOC(Jsonb *, groups);
 
 	for (int i = 0; i < groups; i++)
-		subjects[i] = json_subject(call.columns.groups, table[i].envied->values);
+		subjects[i] = group_subject(table[i].envied->values, call.columns.groups);
 	for (int i = 0; i < groups * groups; i++)
 		write_group_row(&call.result, &table[i], subjects[i / groups], subjects[i % groups]);
 	return end_call(&call);

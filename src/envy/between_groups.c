@@ -50,7 +50,7 @@ find_holdings(GroupEnvySums *totals)
 		next[i + 1] = next[i] + lottery_table_entry(population->table, i)->holders;
 	population_rewind(population);
 	for (const PersonTag *tag; (tag = population_next_tag(population));)
-		groups[next[tag->lottery]++] = (int16) tag->group;
+		groups[next[tag->lottery]++] = (int16) population->group_of[tag->combination];
 
 	totals->holdings =
 	    WORK_ALLOC(Holding, Min(population->people, (int64) lotteries * totals->groups));
@@ -118,7 +118,9 @@ sort_by_group(GroupEnvySums *totals, const Walk *walk, double *sorted, int64 *en
 	memset(ends, 0, (totals->groups + 1) * sizeof(int64));
 	for (int64 i = 0; i < walk->people; i++)
 	{
-		groups[i] = (int16) population_next_tag(totals->population)->group;
+		groups[i] =
+		    (int16)
+		        totals->population->group_of[population_next_tag(totals->population)->combination];
 		ends[groups[i] + 1]++;
 	}
 	for (int group = 0; group < totals->groups; group++)
@@ -227,8 +229,7 @@ summarise(const GroupEnvySums *totals, const EnvyGroup *envier, const EnvyGroup 
 GroupEnvy *
 envy_between_groups(Population *population, double tolerance, double confidence, int *groups)
 {
-	List *sorted = group_index_sorted(population->groups);
-	int count = list_length(sorted);
+	int count = population->group_count;
 	size_t cells = (size_t) count * count;
 	GroupEnvy *table = WORK_ALLOC(GroupEnvy, cells);
 	GroupEnvySums totals = {
@@ -248,8 +249,8 @@ envy_between_groups(Population *population, double tolerance, double confidence,
 	for (size_t i = 0; i < cells; i++)
 	{
 		work_check_interrupts();
-		table[i] = summarise(&totals, list_nth(sorted, (int) (i / count)),
-		                     list_nth(sorted, (int) (i % count)), confidence);
+		table[i] = summarise(&totals, &population->groups[i / count],
+		                     &population->groups[i % count], confidence);
 	}
 	return table;
 }

@@ -15,8 +15,8 @@
 #include "pg/packed.h"
 #include "pg/settings.h"
 #include "pg/state.h"
-#include "pg/text.h"
 #include "pg/vector.h"
+#include "reading/spelling.h"
 
 /* After the values come the names, each ending in a zero. */
 typedef struct VectorState
@@ -100,7 +100,7 @@ parse_outcomes(FunctionCallInfo fcinfo, OutcomeList *list, Datum array)
 	for (int i = 0; i < list->count; i++)
 	{
 		const char *name = list_nth(names, i);
-		const char *folded = fold_case(name);
+		const char *folded = fold_spelling(name);
 		int known = list_length(list->folded.words);
 		int number = dictionary_add(&list->folded, folded, (int) strlen(folded));
 
@@ -131,7 +131,7 @@ read_outcomes(FunctionCallInfo fcinfo)
 	return list;
 }
 
-/* An exact match, else the only one in another letter case. */
+/* An exact match, else the only one in another letter case or with other outer spaces. */
 static int
 find_outcome(OutcomeList *list, const char *name)
 {
@@ -140,7 +140,7 @@ find_outcome(OutcomeList *list, const char *name)
 	if (position >= 0)
 		return position;
 
-	const char *folded = fold_case(name);
+	const char *folded = fold_spelling(name);
 	int number = dictionary_find(&list->folded, folded, (int) strlen(folded));
 
 	position = number < 0 ? -1 : list->folded_positions[number];

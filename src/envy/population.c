@@ -12,7 +12,6 @@
 #include "envy/population.h"
 #include "envy/row.h"
 #include "pg/compat.h"
-#include "pg/group_keys.h"
 #include "pg/scan.h"
 
 /* The query's columns; the groups' follow. */
@@ -28,6 +27,8 @@ typedef struct PopulationReader
 {
 	Population *population;
 	MemoryContext memory;
+	Grouping *grouping; /* or NULL */
+	int64 *combination_sizes;
 	bool outcomes_are_floats;
 	int *outcome_lotteries; /* for single outcomes: each one's number in the table, plus 1 */
 } PopulationReader;
@@ -92,6 +93,37 @@ add_tag(Population *population, const PersonTag *tag)
 		memcpy(kept + 1, id, id_size);
 }
 
+static int
+add_to_group(PopulationReader *reader, const TupleTableSlot *row)
+{
+	int combination = grouping_add(reader->grouping, row->tts_values + COLUMN_GROUPS,
+	                               row->tts_isnull + COLUMN_GROUPS, 1);
+
+	if (combination == MAX_ENVY_GROUPS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("groups has more than %d combinations of values", MAX_ENVY_GROUPS),
+		        errhint("Use fewer columns, or band a number with width_bucket()."));
+	reader->combination_sizes[combination]++;
+	return combination;
+}
+
+static void
+finish_groups(const PopulationReader *reader)
+{
+	Population *population = reader->population;
+
+	grouping_finish(reader->grouping);
+
+	List *groups = grouping_sorted(reader->grouping, &population->group_of);
+
+	population->group_count = list_length(groups);
+	population->groups = WORK_ALLOC(EnvyGroup, population->group_count);
+	for (int i = 0; i < population->group_count; i++)
+		population->groups[i] = (EnvyGroup){i, 0, list_nth(groups, i)};
+	for (int i = 0; i < grouping_count(reader->grouping); i++)
+		population->groups[population->group_of[i]].people += reader->combination_sizes[i];
+}
+
 /* False for a row to skip. `lottery` is not read for single outcomes. */
 static inline bool
 read_vectors(const PopulationReader *reader, const TupleTableSlot *row, Vector *utility,
@@ -153,16 +185,17 @@ read_person(TupleTableSlot *row, void *context)
 	person_fill(person, utility.values, own, utility.length);
 	population->table->has_lopsided_person |= person_is_lopsided(person, utility.length);
 	tag.own_utility = own.utility;
-	if (population->groups)
-		tag.group = group_index_add(population->groups, row->tts_values + COLUMN_GROUPS,
-		                            row->tts_isnull + COLUMN_GROUPS);
-	if (population->ids || population->groups)
+	if (reader->grouping)
+		tag.combination = add_to_group(reader, row);
+	if (population->ids || reader->grouping)
 		add_tag(population, &tag);
 }
 
 static char *
-allocation_sql(PopulationReader *reader, const SourceColumn *column)
+allocation_sql(PopulationReader *reader, const EnvyColumns *columns)
 {
+	const SourceColumn *column = columns->allocation;
+
 	if (type_is_array(column->type))
 	{
 		reader->population->has_lotteries = true;
@@ -170,10 +203,9 @@ allocation_sql(PopulationReader *reader, const SourceColumn *column)
 	}
 	if (type_is_integer(column->type))
 		return psprintf("%s::pg_catalog.int8", column->sql);
-	if (!type_is_number(column->type))
-		reject_column_type(column, "an outcome's number or an array of probabilities");
 	reader->outcomes_are_floats = true;
-	return column_as_float(column);
+	return column_as_float(reading_numbers(columns->reading, column,
+	                                       "an outcome's number or an array of probabilities"));
 }
 
 Population *
@@ -189,14 +221,17 @@ population_read(const Source *source, const EnvyColumns *columns)
 	if (columns->id)
 		population->ids = ids_begin(columns->id);
 	if (columns->groups)
-		population->groups = group_index_new(columns->groups);
+	{
+		reader.grouping = grouping_new(columns->reading, columns->groups);
+		reader.combination_sizes = WORK_ALLOC(int64, MAX_ENVY_GROUPS);
+	}
 
 	initStringInfo(&query);
 	appendStringInfo(&query, "SELECT %s, %s", columns->id ? population->ids->sql : "NULL",
 	                 column_as_vector(columns->utility));
-	appendStringInfo(&query, ", %s", allocation_sql(&reader, columns->allocation));
+	appendStringInfo(&query, ", %s", allocation_sql(&reader, columns));
 	foreach (cell, columns->groups)
-		appendStringInfo(&query, ", %s", column_as_group(lfirst(cell)));
+		appendStringInfo(&query, ", %s", ((SourceColumn *) lfirst(cell))->sql);
 	appendStringInfo(&query, " FROM %s", source->sql);
 	source_scan(source, &(SourceScan){.query = query.data,
 	                                  .handle_row = read_person,
@@ -204,6 +239,8 @@ population_read(const Source *source, const EnvyColumns *columns)
 	                                  .first_column_is_id = columns->id != NULL});
 	if (population->ids)
 		ids_finish(population->ids);
+	if (reader.grouping)
+		finish_groups(&reader);
 	return population;
 }
 

@@ -6,13 +6,23 @@
 #define ENVYFREE_ENVY_POPULATION_H
 
 #include "core/envy/totals.h"
-#include "envy/group_index.h"
 #include "pg/ids.h"
-#include "pg/source.h"
 #include "pg/spool.h"
+#include "reading/grouping.h"
+
+/* The result has a row for each ordered pair of groups. */
+#define MAX_ENVY_GROUPS 1000
+
+typedef struct EnvyGroup
+{
+	int number; /* its place in their order */
+	int64 people;
+	GroupValues values;
+} EnvyGroup;
 
 typedef struct EnvyColumns
 {
+	Reading *reading;
 	SourceColumn *utility;
 	SourceColumn *allocation;
 	SourceColumn *id; /* or NULL */
@@ -23,7 +33,7 @@ typedef struct EnvyColumns
 typedef struct PersonTag
 {
 	int32 lottery;
-	int32 group;
+	int32 combination; /* of group values: see Population.group_of */
 	double own_utility;
 	Datum id; /* a text id follows its tag */
 } PersonTag;
@@ -36,7 +46,9 @@ typedef struct Population
 	bool has_lotteries;
 	LotteryTable *table; /* NULL without people */
 	Ids *ids;
-	GroupIndex *groups;
+	int group_count;
+	EnvyGroup *groups;
+	int *group_of; /* for each combination, the number of its group */
 	Spool persons;
 	Spool tags;
 } Population;

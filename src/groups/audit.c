@@ -1,21 +1,17 @@
 #include "postgres.h"
 
-#include "utils/lsyscache.h"
-
 #include "core/base/work.h"
 #include "groups/audit.h"
 #include "groups/classes.h"
 #include "groups/query.h"
-#include "pg/arguments.h"
-#include "pg/json.h"
 
 /* Sums of weights round, and half of them must still count as half. */
 #define MEDIAN_SLACK 1e-12
 
-/* One way to break_down people: by the strata, and then by some of the attributes. */
+/* One way to divide people: by the strata, and then by some of the attributes. */
 typedef struct Breakdown
 {
-	List *combinations;
+	const Grouping *combinations;
 	List *within;
 	List *attributes;
 	int first_attribute; /* its position in a combination */
@@ -25,56 +21,11 @@ typedef struct Breakdown
 	int *stratum_of;
 } Breakdown;
 
-static void
-reject_together(const char *one, const char *other)
-{
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-	        errmsg("%s and %s cannot be used together", one, other),
-	        errhint("Leave one of them out."));
-}
-
-static void
-check_holds_classes(const SourceColumn *column)
-{
-	if (column && type_is_array(column->type))
-		reject_column_type(column, "a boolean, a number or text");
-}
-
-void
-group_request_check(const GroupRequest *request)
-{
-	const char *score_rule = request->above_median ? "above_median" : "threshold";
-
-	check_confidence(request->confidence);
-	check_holds_classes(request->prediction);
-	check_holds_classes(request->label);
-	if (request->above_median && !isnan(request->threshold))
-		reject_together("threshold", "above_median");
-	if (request->multiclass && (request->positive || request_has_score(request)))
-		reject_together("multiclass", request->positive ? "positive" : score_rule);
-	if (!request_has_score(request))
-		return;
-	if (!type_is_number(request->prediction->type))
-		reject_column_type(request->prediction, psprintf("a number to use %s", score_rule));
-	if (request->positive && !request->label)
-		ereport(
-		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		    errmsg("with %s, positive names a class of the label, but there is no label",
-		           score_rule),
-		    errhint("High scores are positive. For low ones, pass a SELECT that negates them."));
-}
-
 static int
 compare_columns(const Breakdown *breakdown, int a, int b, List *columns, int first)
 {
-	char **left = list_nth(breakdown->combinations, a);
-	char **right = list_nth(breakdown->combinations, b);
-	int order = 0;
-
-	for (int i = 0; i < list_length(columns) && order == 0; i++)
-		order = compare_values(left[first + i], right[first + i],
-		                       ((SourceColumn *) list_nth(columns, i))->type);
-	return order;
+	return group_compare(grouping_group(breakdown->combinations, a) + first,
+	                     grouping_group(breakdown->combinations, b) + first, list_length(columns));
 }
 
 static int
@@ -98,23 +49,22 @@ compare_groups(const void *left, const void *right, void *context)
 }
 
 static void
-add_group(GroupTable *table, char **values)
+add_group(GroupTable *table, GroupValues values)
 {
 	check_group_count(table->group_count + 1);
 
 	GroupCounts *group = &table->groups[table->group_count++];
 
 	group->values = values;
-	group->subject = json_subject(table->attributes, values);
-	for (int i = 0; i < list_length(table->attributes); i++)
-		group->has_null |= values[i] == NULL;
+	group->subject = group_subject(values, table->attributes);
+	group->is_unknown = !group_is_known(values, list_length(table->attributes));
 }
 
 /* Adds a table for each stratum, with its groups in order and nothing counted yet. */
 static List *
 break_down(const GroupAudit *audit, Breakdown *breakdown)
 {
-	int count = list_length(breakdown->combinations);
+	int count = grouping_count(breakdown->combinations);
 	int class_count = list_length(audit->classes);
 	int *order = WORK_ALLOC(int, count);
 	int group_count = 0;
@@ -141,13 +91,13 @@ break_down(const GroupAudit *audit, Breakdown *breakdown)
 	breakdown->stratum_of = WORK_ALLOC(int, count);
 	for (int i = 0; i < count; i++)
 	{
-		char **values = list_nth(breakdown->combinations, order[i]);
+		GroupValues values = grouping_group(breakdown->combinations, order[i]);
 
 		if (i == 0 || compare_strata(breakdown, order[i - 1], order[i]) != 0)
 		{
 			table = WORK_ALLOC(GroupTable, 1);
 			*table = (GroupTable){breakdown->attributes, names,
-			                      json_subject(breakdown->within, values), &groups[filled]};
+			                      group_subject(values, breakdown->within), &groups[filled]};
 			tables = lappend(tables, table);
 		}
 		if (i == 0 || compare_groups(&order[i - 1], &order[i], breakdown) != 0)
@@ -234,7 +184,7 @@ count_cells(const GroupRequest *request, const Cells *cells, const Classes *clas
 		int predicted;
 
 		work_check_interrupts();
-		if (request_keeps_scores(request))
+		if (request_has_score(request))
 			predicted =
 			    cell->score >= cutoffs[breakdown->stratum_of[cell->combination]] ? 0 : NO_CLASS;
 		else
@@ -296,8 +246,11 @@ group_audit(const Source *source, const GroupRequest *request)
 {
 	Cells cells = cells_read(source, request);
 	Classes classes = classes_find(&cells, request);
-	GroupAudit audit = {request,      NIL,           classes.names,   classes.is_multiclass,
-	                    cells.people, cells.skipped, cells.unlabelled};
+	GroupAudit audit = {
+	    request,          NIL,
+	    classes.names,    classes.is_multiclass,
+	    cells.people,     cells.skipped,
+	    cells.unlabelled, cells.combinations->columns + list_length(request->within)};
 	int attributes = list_length(request->groups);
 	const double *cutoffs = NULL;
 

@@ -6,12 +6,13 @@
 
 #include "core/groups/auc.h"
 #include "groups/request.h"
+#include "reading/grouping.h"
 
 typedef struct GroupCounts
 {
-	char **values; /* a string or NULL for each of its table's attributes */
+	GroupValues values; /* of its table's attributes */
 	Jsonb *subject;
-	bool has_null;
+	bool is_unknown; /* one of its values is */
 	WeightedCount labelled;
 	WeightedCount unlabelled;
 	Confusion *by_class;
@@ -38,6 +39,7 @@ typedef struct GroupAudit
 	int64 people;
 	int64 skipped;
 	int64 unlabelled; /* the people whose label is NULL, who count only in selection rates */
+	Categories *const *attributes; /* for each of the request's groups */
 } GroupAudit;
 
 static inline int64
@@ -50,13 +52,10 @@ group_people(const GroupCounts *group, Metric metric)
 static inline bool
 group_is_compared(const GroupAudit *audit, const GroupCounts *group, Metric metric)
 {
-	return !group->has_null && group_people(group, metric) >= audit->request->min_size;
+	return !group->is_unknown && group_people(group, metric) >= audit->request->min_size;
 }
 
-/* Refuses a request that contradicts itself or its columns' types. */
-extern void group_request_check(const GroupRequest *request);
-
-/* Call it in a job, with a checked request. */
+/* Call it in a job, with a settled request. */
 extern GroupAudit group_audit(const Source *source, const GroupRequest *request);
 
 #endif

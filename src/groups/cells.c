@@ -9,9 +9,6 @@
 #include "core/base/work.h"
 #include "groups/cells.h"
 #include "groups/query.h"
-#include "pg/compat.h"
-#include "pg/dictionary.h"
-#include "pg/group_keys.h"
 #include "pg/scan.h"
 #include "pg/settings.h"
 
@@ -26,75 +23,103 @@
 typedef struct CellReader
 {
 	const GroupRequest *request;
-	int key_columns;
 	Cells cells;
 	size_t capacity;
-	GroupKeys *combinations;
-	Dictionary predictions;
-	Dictionary labels;
+	int64 unknown_scores;
+	int64 unknown_weights;
 } CellReader;
 
+/* Numbers are classes only if they are whole, and predictions other than 0 and 1 only on request.
+ */
 static void
-check_number(const CellReader *reader, const SourceColumn *column, const char *value)
+check_not_scores(const GroupRequest *request, const Categories *classes)
 {
-	const GroupRequest *request = reader->request;
-	double number = strtod(value, NULL);
-	bool is_whole = isfinite(number) && number == floor(number);
+	const SourceColumn *column = classes->column;
+	bool is_label = column == request->label;
+	ListCell *cell;
 
-	if (column == request->label && !is_whole)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("label must hold classes, but column \"%s\" has %s", column->name, value),
-		        errhint("Pass a SELECT that turns it into a boolean or a class."));
-	if (column == request->label || number == 0 || number == 1 ||
-	    (is_whole && (request->positive || request->multiclass)))
+	if (!classes->are_numbers || classes->kind == READ_AS_EXACT_CLASSES)
 		return;
-	ereport(
-	    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-	    errmsg("prediction column \"%s\" looks like a score, and needs a threshold", column->name),
-	    errdetail("It has the value %s.", value),
-	    is_whole ? errhint("Pass threshold or above_median for scores, and positive or "
-	                       "multiclass for classes.")
-	             : errhint("Pass threshold or above_median."));
-}
+	foreach (cell, classes->sorted)
+	{
+		const char *value = skip_spaces(category_name(lfirst(cell)));
+		ClassName name = class_name_of(value);
+		bool is_whole = isfinite(name.number) && !class_is_fraction(&name);
 
-static int16
-read_class(CellReader *reader, Dictionary *classes, const SourceColumn *column, Datum datum)
-{
-	text *value = DatumGetTextPP(datum);
-	int known = list_length(classes->words);
-	int number = dictionary_add(classes, VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
-	bool is_thresholded = classes == &reader->predictions && request_has_score(reader->request);
-
-	if (number == known && type_is_number(column->type) && !is_thresholded)
-		check_number(reader, column, llast(classes->words));
-	if (number >= MAX_OUTCOMES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		        errmsg("%s column \"%s\" has more than %d classes", column->argument, column->name,
-		               MAX_OUTCOMES),
-		        errhint("Pass a SELECT that merges classes, or use a threshold for a score."));
-	return (int16) number;
-}
-
-static double
-read_score(const CellReader *reader, Datum datum)
-{
-	if (isnan(DatumGetFloat8(datum)))
+		if (is_label && !is_whole)
+			ereport(
+			    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			    errmsg("label must hold classes, but column \"%s\" has %s", column->name, value),
+			    errhint("Pass a SELECT that turns it into a boolean or a class."));
+		if (is_label || name.truth != NO_TRUTH ||
+		    (is_whole && (request->positive || request->multiclass)))
+			continue;
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("prediction column \"%s\" has a NaN", reader->request->prediction->name),
-		        errhint("Pass a SELECT that has NULL for a missing score."));
-	return DatumGetFloat8(datum);
+		        errmsg("prediction column \"%s\" looks like a score, and needs a threshold",
+		               column->name),
+		        errdetail("It has the value %s.", value),
+		        is_whole ? errhint("Pass threshold or above_median for scores, and positive or "
+		                           "multiclass for classes.")
+		                 : errhint("Pass threshold or above_median."));
+	}
 }
 
-/* From the count of weights, their sum, the sum of their squares, the lowest and the highest. */
-static WeightedCount
-read_weights(const CellReader *reader, const Datum *values, const bool *nulls)
+static void
+finish_classes(const GroupRequest *request, Categories *classes)
 {
-	if (DatumGetInt64(values[0]) == 0)
-		return (WeightedCount){0};
+	if (!classes)
+		return;
+	categories_finish(classes);
+	check_not_scores(request, classes);
+}
 
+/* The number of the class, or NO_LABEL if it is unknown. */
+static int16
+read_class(const CellReader *reader, Categories *classes, const TupleTableSlot *row, int position,
+           int64 rows)
+{
+	const Spelling *spelling =
+	    categories_add(classes, row->tts_values[position], row->tts_isnull[position], rows);
+
+	if (unlikely(!spelling))
+	{
+		finish_classes(reader->request, classes);
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("%s column \"%s\" has more than %d classes", classes->column->argument,
+		               classes->column->name, MAX_OUTCOMES),
+		        errhint("Pass a SELECT that merges classes, or use a threshold for a score."));
+	}
+	return (int16) (spelling->category ? spelling->category->number : NO_LABEL);
+}
+
+/* False if it is unknown. */
+static bool
+read_prediction(CellReader *reader, Cell *cell, const TupleTableSlot *row, int position, int64 rows)
+{
+	static const double bucket_scores[] = {
+	    [BUCKET_BELOW] = -INFINITY, [BUCKET_SELECTED] = INFINITY, [BUCKET_NAN] = NAN};
+	Datum value = row->tts_values[position];
+
+	if (reader->cells.predictions)
+	{
+		cell->prediction = read_class(reader, reader->cells.predictions, row, position, rows);
+		return cell->prediction != NO_LABEL;
+	}
+	if (row->tts_isnull[position])
+		return false;
+	cell->score = request_keeps_scores(reader->request) ? DatumGetFloat8(value)
+	                                                    : bucket_scores[DatumGetInt32(value)];
+	reader->unknown_scores += isnan(cell->score) ? rows : 0;
+	return !isnan(cell->score);
+}
+
+/* From the weights' sum, the sum of their squares, the lowest and the highest. */
+static WeightedCount
+read_weights(const CellReader *reader, int64 rows, const Datum *values, const bool *nulls)
+{
 	const char *name = reader->request->weight->name;
-	double lowest = DatumGetFloat8(values[3]);
-	double highest = DatumGetFloat8(values[4]);
+	double lowest = DatumGetFloat8(values[2]);
+	double highest = DatumGetFloat8(values[3]);
 
 	if (lowest < 0 || !isfinite(highest))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -107,12 +132,12 @@ read_weights(const CellReader *reader, const Datum *values, const bool *nulls)
 		               float8out_internal(highest), MAX_WEIGHT),
 		        errhint("Rescale the weights: only their proportions matter."));
 
-	double weight = DatumGetFloat8(values[1]);
+	double weight = DatumGetFloat8(values[0]);
 	/* If the squares that were left out could matter, the highest weight errs on the safe side. */
-	bool has_squares = !nulls[2] && highest * DBL_EPSILON > MIN_SQUARED_WEIGHT;
+	bool has_squares = !nulls[1] && highest * DBL_EPSILON > MIN_SQUARED_WEIGHT;
 
-	return (WeightedCount){(double) DatumGetInt64(values[0]), weight,
-	                       has_squares ? DatumGetFloat8(values[2]) / weight : highest};
+	return (WeightedCount){(double) rows, weight,
+	                       has_squares ? DatumGetFloat8(values[1]) / weight : highest};
 }
 
 static void
@@ -143,56 +168,73 @@ read_cell(TupleTableSlot *row, void *context)
 {
 	CellReader *reader = context;
 	const GroupRequest *request = reader->request;
+	Cells *cells = &reader->cells;
 	const Datum *values = row->tts_values;
-	int prediction = reader->key_columns;
+	const bool *nulls = row->tts_isnull;
+	int prediction = cells->combinations->width;
 	int label = prediction + 1;
-	int count = request->label ? label + 1 : label;
+	int has_weight = label + (request->label != NULL);
+	int count = has_weight + (request->weight != NULL);
 	int64 rows = DatumGetInt64(values[count]);
 	Cell cell = {.label = NO_LABEL, .weighted = {(double) rows, (double) rows, 1}};
 
-	if (row->tts_isnull[prediction])
-		cell.weighted.rows = 0;
-	else if (request->weight)
-		cell.weighted = read_weights(reader, &values[count + 1], &row->tts_isnull[count + 1]);
-	reader->cells.skipped += rows - (int64) cell.weighted.rows;
-	if (cell.weighted.rows == 0)
+	if (request->weight && (nulls[has_weight] || !DatumGetBool(values[has_weight])))
+	{
+		reader->unknown_weights += nulls[has_weight] ? 0 : rows;
+		cells->skipped += rows;
 		return;
-
-	if (request_has_score(request))
-		cell.score = read_score(
-		    reader, values[request_keeps_scores(request) ? prediction : row->tts_nvalid - 1]);
-	if (!request_keeps_scores(request))
-		cell.prediction =
-		    read_class(reader, &reader->predictions, request->prediction, values[prediction]);
-	if (request->label && row->tts_isnull[label])
-		reader->cells.unlabelled += (int64) cell.weighted.rows;
-	else if (request->label)
-		cell.label = read_class(reader, &reader->labels, request->label, values[label]);
-	cell.combination = group_keys_add(reader->combinations, values, row->tts_isnull);
+	}
+	if (!read_prediction(reader, &cell, row, prediction, rows))
+	{
+		cells->skipped += rows;
+		return;
+	}
+	if (request->weight)
+		cell.weighted = read_weights(reader, rows, &values[count + 1], &nulls[count + 1]);
+	if (request->label)
+		cell.label = read_class(reader, cells->labels, row, label, rows);
+	if (request->label && cell.label == NO_LABEL)
+		cells->unlabelled += rows;
+	cell.combination = grouping_add(cells->combinations, values, nulls, rows);
 	if (!request->within)
 		check_group_count(cell.combination + 1);
 	append_cell(reader, &cell);
 }
 
+/* Beside predictions that are numbers or booleans, even multiclass has no spellings to keep apart.
+ */
+static Categories *
+classes_new(const GroupRequest *request, const SourceColumn *column)
+{
+	bool is_exact =
+	    request->multiclass && column_has_words(request->prediction) && column_has_words(column);
+
+	return categories_new(request->reading, column,
+	                      is_exact ? READ_AS_EXACT_CLASSES : READ_AS_CLASSES, MAX_OUTCOMES);
+}
+
 Cells
 cells_read(const Source *source, const GroupRequest *request)
 {
-	CellReader reader = {.request = request,
-	                     .key_columns = list_length(request->within) + list_length(request->groups),
-	                     .capacity = 256,
-	                     .combinations =
-	                         group_keys_new(list_concat_copy(request->within, request->groups)),
-	                     .predictions = dictionary_new(),
-	                     .labels = dictionary_new()};
+	CellReader reader = {.request = request, .capacity = 256};
 	Cells *cells = &reader.cells;
 
 	cells->cells = WORK_ALLOC(Cell, reader.capacity);
-	source_scan(source, &(SourceScan){.query = group_query(source, request),
+	cells->combinations =
+	    grouping_new(request->reading, list_concat_copy(request->within, request->groups));
+	if (!request_has_score(request))
+		cells->predictions = classes_new(request, request->prediction);
+	if (request->label)
+		cells->labels = classes_new(request, request->label);
+	source_scan(source, &(SourceScan){.query = group_query(source, request, sizeof(Cell)),
 	                                  .handle_row = read_cell,
 	                                  .context = &reader});
-	cells->combinations = group_keys_values(reader.combinations);
-	cells->predictions = reader.predictions.words;
-	cells->labels = reader.labels.words;
+	grouping_finish(cells->combinations);
+	finish_classes(request, cells->predictions);
+	finish_classes(request, cells->labels);
+	reading_note_unknown(request->reading, request->prediction->name, reader.unknown_scores, NULL);
+	if (request->weight)
+		reading_note_unknown(request->reading, request->weight->name, reader.unknown_weights, NULL);
 	if (request_keeps_scores(request))
 		sort_by_score(cells->cells, cells->count);
 	return *cells;

@@ -4,15 +4,16 @@
 
 #include "core/groups/rates.h"
 #include "groups/request.h"
+#include "reading/grouping.h"
 
 #define NO_LABEL (-1)
 
 typedef struct Cell
 {
-	double score;     /* if scores are kept */
-	int combination;  /* positions in the lists of Cells */
-	int16 prediction; /* unless scores are kept */
-	int16 label;      /* or NO_LABEL */
+	double score;     /* if scores are not kept, an infinity on its side of the threshold */
+	int combination;  /* its number in the Grouping */
+	int16 prediction; /* the number of its Category, unless it is a score */
+	int16 label;      /* likewise, or NO_LABEL */
 	WeightedCount weighted;
 } Cell;
 
@@ -20,9 +21,9 @@ typedef struct Cells
 {
 	Cell *cells; /* by rising score, if scores are kept */
 	size_t count;
-	List *combinations; /* each an array with a string or NULL for each of `within` and `groups` */
-	List *predictions;  /* the distinct values, as strings */
-	List *labels;
+	Grouping *combinations;  /* of `within` and then `groups` */
+	Categories *predictions; /* NULL for scores */
+	Categories *labels;      /* or NULL */
 	int64 people;
 	int64 skipped;
 	int64 unlabelled; /* the people whose label is NULL */

@@ -135,18 +135,18 @@ comparison_gap(const Comparison *comparison, Measure measure, const char **note)
 {
 	const GroupTable *table = comparison->table;
 	Metric metric = measured_metrics[measure];
-	int with_null = 0;
+	int unknown = 0;
 	int too_small = 0;
 	Gap gap;
 
 	for (int i = 0; i < table->group_count; i++)
 	{
-		with_null += table->groups[i].has_null;
-		too_small += !table->groups[i].has_null &&
+		unknown += table->groups[i].is_unknown;
+		too_small += !table->groups[i].is_unknown &&
 		             !group_is_compared(comparison->audit, &table->groups[i], metric);
 	}
 	*note = NULL;
-	note_groups(note, with_null, "with a NULL value");
+	note_groups(note, unknown, "with a NULL value");
 	note_groups(note, too_small, "under min_size");
 	if (measure == MEASURE_EQUALIZED_ODDS)
 	{
@@ -210,8 +210,8 @@ comparison_estimate(const Comparison *comparison, int position, Metric metric)
 		return estimate;
 	}
 	if (!group_is_compared(comparison->audit, group, metric))
-		add_note(&estimate.note, group->has_null ? "left out of comparisons: NULL value"
-		                                         : "left out of comparisons: under min_size");
+		add_note(&estimate.note, group->is_unknown ? "left out of comparisons: NULL value"
+		                                           : "left out of comparisons: under min_size");
 	else if (reference == NO_GROUP)
 		add_note(&estimate.note, "no reference group to compare with");
 	else

@@ -49,7 +49,7 @@ typedef struct GroupEstimate
 extern int audit_metric_count(const GroupAudit *audit);
 extern int audit_measure_count(const GroupAudit *audit);
 
-/* These allocate in the current context. `reference` is from reference_read(). */
+/* These allocate in the current context. `reference` is from reference_match(). */
 extern Comparison comparison_begin(const GroupAudit *audit, const GroupTable *table,
                                    int class_index, List *reference);
 extern Gap comparison_gap(const Comparison *comparison, Measure measure, const char **note);

@@ -21,29 +21,28 @@ enum
 	ARG_MULTICLASS,
 	ARG_WEIGHT,
 	ARG_WITHIN,
-	ARG_REFERENCE /* fairness_gaps() has none; both end with min_size and confidence */
+	ARG_REFERENCE /* fairness_gaps() has none */
+};
+
+/* The arguments after those, counted from the first. */
+enum
+{
+	ARG_MIN_SIZE,
+	ARG_CONFIDENCE,
+	ARG_UNKNOWN
 };
 
 typedef void (*ComparisonWriter)(ResultBuilder *result, const Comparison *comparison);
 
-static const SourceColumn *
-optional_column(FunctionCallInfo fcinfo, const Source *source, int position, const char *argument)
-{
-	const char *name = argument_optional_text(fcinfo, position);
-
-	return name ? source_column(source, name, argument) : NULL;
-}
-
 static GroupRequest
-read_request(FunctionCallInfo fcinfo, const Source *source)
+read_request(FunctionCallInfo fcinfo, const Source *source, int later)
 {
-	GroupRequest request = {.threshold = NAN};
+	GroupRequest request = {reading_begin(fcinfo, later + ARG_UNKNOWN), .threshold = NAN};
 
 	request.groups =
 	    source_columns(source, argument_names(fcinfo, ARG_GROUPS, "groups", true), "groups");
-	request.prediction =
-	    source_column(source, argument_text(fcinfo, ARG_PREDICTION, "prediction"), "prediction");
-	request.label = optional_column(fcinfo, source, ARG_LABEL, "label");
+	request.prediction = argument_column(fcinfo, ARG_PREDICTION, "prediction", source);
+	request.label = argument_optional_column(fcinfo, ARG_LABEL, "label", source);
 	request.positive = argument_optional_text(fcinfo, ARG_POSITIVE);
 	if (!PG_ARGISNULL(ARG_THRESHOLD))
 		request.threshold =
@@ -51,12 +50,12 @@ read_request(FunctionCallInfo fcinfo, const Source *source)
 	request.above_median =
 	    DatumGetBool(argument_required(fcinfo, ARG_ABOVE_MEDIAN, "above_median"));
 	request.multiclass = DatumGetBool(argument_required(fcinfo, ARG_MULTICLASS, "multiclass"));
-	request.weight = optional_column(fcinfo, source, ARG_WEIGHT, "weight");
+	request.weight = argument_optional_column(fcinfo, ARG_WEIGHT, "weight", source);
 	request.within =
 	    source_columns(source, argument_names(fcinfo, ARG_WITHIN, "within", false), "within");
-	request.min_size = argument_optional_count(fcinfo, PG_NARGS() - 2, "min_size");
-	request.confidence = argument_float(fcinfo, PG_NARGS() - 1, "confidence");
-	group_request_check(&request);
+	request.min_size = argument_optional_count(fcinfo, later + ARG_MIN_SIZE, "min_size");
+	request.confidence = argument_float(fcinfo, later + ARG_CONFIDENCE, "confidence");
+	group_request_settle(&request);
 	return request;
 }
 
@@ -118,7 +117,7 @@ write_gaps(ResultBuilder *result, const Comparison *comparison)
 }
 
 static Datum
-run_audit(FunctionCallInfo fcinfo, Jsonb *reference_json, ComparisonWriter write)
+run_audit(FunctionCallInfo fcinfo, bool has_reference, ComparisonWriter write)
 {
 	ResultBuilder result;
 	ListCell *cell;
@@ -127,13 +126,16 @@ run_audit(FunctionCallInfo fcinfo, Jsonb *reference_json, ComparisonWriter write
 
 	Job job = job_begin();
 	Source *source = source_open(argument_text(fcinfo, ARG_SOURCE, "source"));
-	GroupRequest request = read_request(fcinfo, source);
-	List *reference = reference_read(source, &request, reference_json);
+	GroupRequest request = read_request(fcinfo, source, ARG_REFERENCE + has_reference);
+	List *names = reference_read(
+	    source, &request,
+	    has_reference && !PG_ARGISNULL(ARG_REFERENCE) ? PG_GETARG_JSONB_P(ARG_REFERENCE) : NULL);
 	GroupAudit audit = group_audit(source, &request);
+	List *reference = reference_match(names, &audit, true);
 	MemoryContext scratch =
 	    AllocSetContextCreate(job.memory, "envyfree comparison", ALLOCSET_DEFAULT_SIZES);
 
-	reference_check(reference, &audit);
+	reading_notify(request.reading);
 	notice_skipped(audit.skipped);
 	if (audit.unlabelled > 0)
 		ereport(NOTICE,
@@ -160,13 +162,12 @@ PG_FUNCTION_INFO_V1(group_fairness);
 Datum
 group_fairness(PG_FUNCTION_ARGS)
 {
-	return run_audit(fcinfo, PG_ARGISNULL(ARG_REFERENCE) ? NULL : PG_GETARG_JSONB_P(ARG_REFERENCE),
-	                 write_metrics);
+	return run_audit(fcinfo, true, write_metrics);
 }
 
 PG_FUNCTION_INFO_V1(fairness_gaps);
 Datum
 fairness_gaps(PG_FUNCTION_ARGS)
 {
-	return run_audit(fcinfo, NULL, write_gaps);
+	return run_audit(fcinfo, false, write_gaps);
 }

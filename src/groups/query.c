@@ -4,13 +4,11 @@
 #include "common/shortest_dec.h"
 #include "lib/stringinfo.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
-#include "groups/cells.h"
 #include "groups/query.h"
-#include "pg/group_keys.h"
 #include "pg/planner.h"
 #include "pg/settings.h"
+#include "reading/typed_value.h"
 
 /* With fewer rows, grouping is quick whatever the scores are. */
 #define MIN_UNGROUPED_ROWS 10000
@@ -20,10 +18,8 @@
 
 typedef struct Clauses
 {
-	const Source *source;
 	StringInfoData select;
 	StringInfoData group_by;
-	bool needs_grouping;
 } Clauses;
 
 static void
@@ -33,41 +29,17 @@ add_key(Clauses *clauses, const char *key, const char *shown)
 	appendStringInfo(&clauses->select, "%s, ", shown);
 }
 
-/* Whether values that are equal also have the same text, from column_as_group(). */
-static bool
-has_one_spelling(const Source *source, const SourceColumn *column)
-{
-	Oid type = column->type;
-
-	if (type != TEXTOID && type != VARCHAROID && type != BPCHAROID)
-		return type == BOOLOID || type_is_number(type) || type == DATEOID || type == UUIDOID ||
-		       type == TIMESTAMPOID || type == TIMESTAMPTZOID || type_is_enum(type);
-
-	Oid collation = TupleDescAttr(source->columns, column->position)->attcollation;
-
-	return !OidIsValid(collation) || get_collation_isdeterministic(collation);
-}
-
-/* Groups by the column itself, so that only each cell, not each row, is turned into text. */
+/* Where the type holds two spellings equal, as citext does, each still gets cells of its own. */
 static void
 add_category(Clauses *clauses, const SourceColumn *column)
 {
 	const char *sql = column->sql;
-	const char *as_text = column_as_group(column);
 
-	if (has_one_spelling(clauses->source, column))
-		add_key(clauses, sql, as_text);
-	else if (OidIsValid(lookup_type_cache(column->type, TYPECACHE_EQ_OPR)->eq_opr))
-	{
-		/* As with citext: every cell of a group must get the same one of its spellings. */
-		add_key(clauses, sql,
-		        psprintf("pg_catalog.min(pg_catalog.min(%s COLLATE pg_catalog.\"C\")) "
-		                 "OVER (PARTITION BY %s)",
-		                 as_text, sql));
-		clauses->needs_grouping = true;
-	}
+	if (value_type_of(column).is_loose || type_is_rowtype(column->type))
+		add_key(clauses, psprintf("%s, %s COLLATE pg_catalog.\"C\"", sql, column_as_text(column)),
+		        sql);
 	else
-		add_key(clauses, as_text, as_text);
+		add_key(clauses, sql, sql);
 }
 
 double
@@ -85,26 +57,38 @@ add_prediction(Clauses *clauses, const GroupRequest *request)
 		add_key(clauses, column->sql, column_as_float(column));
 	else if (request_has_score(request))
 	{
-		char *selected = psprintf("(%s OPERATOR(pg_catalog.>=) '%s'::pg_catalog.%s)", column->sql,
-		                          double_to_shortest_decimal(group_threshold(request)),
-		                          column->type == NUMERICOID ? "numeric" : "float8");
+		const char *type = column->type == NUMERICOID ? "numeric" : "float8";
+		char *bucket =
+		    psprintf("pg_catalog.width_bucket(%s::pg_catalog.%s, '{%s,NaN}'::pg_catalog.%s[])",
+		             column->sql, type, double_to_shortest_decimal(group_threshold(request)), type);
 
-		add_key(clauses, selected, psprintf("%s::pg_catalog.text", selected));
+		add_key(clauses, bucket, bucket);
 	}
 	else
 		add_category(clauses, column);
 }
 
+/* NaN sorts above all numbers. */
+static void
+add_has_weight(Clauses *clauses, const SourceColumn *column)
+{
+	char *test = psprintf("(%s OPERATOR(pg_catalog.<) 'NaN'::pg_catalog.%s)", column->sql,
+	                      column->type == NUMERICOID ? "numeric" : "float8");
+
+	add_key(clauses, test, test);
+}
+
 /* Where nearly every score differs, a GROUP BY takes most of the time and merges nothing. */
 static bool
-is_worth_grouping(const Source *source, const GroupRequest *request)
+is_worth_grouping(const Source *source, const GroupRequest *request, size_t cell_size)
 {
 	if (!request_keeps_scores(request) || source->kept)
 		return true;
 
 	double rows = plan_select(psprintf("SELECT FROM %s", source->sql)).rows;
 
-	if (rows < MIN_UNGROUPED_ROWS || rows * sizeof(Cell) > MAX_UNGROUPED_SHARE * max_memory_bytes())
+	if (rows < MIN_UNGROUPED_ROWS ||
+	    rows * (double) cell_size > MAX_UNGROUPED_SHARE * max_memory_bytes())
 		return true;
 
 	char *scores = psprintf("SELECT FROM %s GROUP BY %s", source->sql, request->prediction->sql);
@@ -114,18 +98,16 @@ is_worth_grouping(const Source *source, const GroupRequest *request)
 
 /* The same columns as with GROUP BY, for cells of one row. */
 static char *
-ungrouped_query(Clauses *clauses, const GroupRequest *request)
+ungrouped_query(const Source *source, Clauses *clauses, const GroupRequest *request)
 {
 	appendStringInfoString(&clauses->select, "1::pg_catalog.int8");
 	if (request->weight)
 	{
 		const char *weight = column_as_float(request->weight);
 
-		appendStringInfo(&clauses->select,
-		                 ", pg_catalog.num_nonnulls(%s)::pg_catalog.int8, %s, NULL, %s, %s",
-		                 request->weight->sql, weight, weight, weight);
+		appendStringInfo(&clauses->select, ", %s, NULL, %s, %s", weight, weight, weight);
 	}
-	return psprintf("SELECT %s FROM %s", clauses->select.data, clauses->source->sql);
+	return psprintf("SELECT %s FROM %s", clauses->select.data, source->sql);
 }
 
 static void
@@ -145,15 +127,15 @@ append_weight_sums(StringInfo select, const SourceColumn *column)
 		weight = psprintf("pg_catalog.float8smaller(%s, '%g')", weight, MAX_WEIGHT);
 	}
 	appendStringInfo(select,
-	                 ", pg_catalog.count(%s), pg_catalog.sum(%s), pg_catalog.sum(%s), "
+	                 ", pg_catalog.sum(%s), pg_catalog.sum(%s), "
 	                 "pg_catalog.min(%s)::pg_catalog.float8, pg_catalog.max(%s)::pg_catalog.float8",
-	                 sql, weight, square, sql, sql);
+	                 weight, square, sql, sql);
 }
 
 char *
-group_query(const Source *source, const GroupRequest *request)
+group_query(const Source *source, const GroupRequest *request, size_t cell_size)
 {
-	Clauses clauses = {source};
+	Clauses clauses;
 	StringInfo select = &clauses.select;
 	ListCell *cell;
 
@@ -166,16 +148,15 @@ group_query(const Source *source, const GroupRequest *request)
 	add_prediction(&clauses, request);
 	if (request->label)
 		add_category(&clauses, request->label);
+	if (request->weight)
+		add_has_weight(&clauses, request->weight);
 
-	if (!clauses.needs_grouping && !is_worth_grouping(source, request))
-		return ungrouped_query(&clauses, request);
+	if (!is_worth_grouping(source, request, cell_size))
+		return ungrouped_query(source, &clauses, request);
 
 	appendStringInfoString(select, "pg_catalog.count(*)");
 	if (request->weight)
 		append_weight_sums(select, request->weight);
-	if (request_has_score(request) && !request_keeps_scores(request))
-		appendStringInfo(select, ", pg_catalog.max(%s)::pg_catalog.float8",
-		                 request->prediction->sql);
 	return psprintf("SELECT %s FROM %s GROUP BY %s", select->data, source->sql,
 	                clauses.group_by.data);
 }

@@ -8,17 +8,25 @@
 #define MAX_WEIGHT 1e140
 #define MIN_SQUARED_WEIGHT 1e-150
 
+typedef enum ScoreBucket
+{
+	BUCKET_BELOW,
+	BUCKET_SELECTED,
+	BUCKET_NAN
+} ScoreBucket;
+
 /*
  * Its columns, in order:
- *   each of `within` and of `groups`, as text
- *   the prediction: a float8 score if scores are kept, else text
- *   the label as text, if there is one
+ *   each of `within` and of `groups`
+ *   the prediction: a class, a float8 score if scores are kept, or else a ScoreBucket
+ *   the label, if there is one
+ *   with weights: true if the weight is a number, false if it is NaN, and NULL if it is NULL
  *   the number of rows
- *   with weights: how many are not NULL, their sum, the sum of their squares (NULL if it is left to
- *     the reader), the lowest and the highest
- *   with a threshold, if scores are not kept: the highest score, which shows a NaN
+ *   with weights: their sum, the sum of their squares (NULL if it is left to the reader), the
+ *     lowest and the highest
+ * `cell_size` is the memory that the caller needs for each of its rows.
  */
-extern char *group_query(const Source *source, const GroupRequest *request);
+extern char *group_query(const Source *source, const GroupRequest *request, size_t cell_size);
 
 /* The threshold in the score's own precision: a real 0.7 is below the double 0.7. */
 extern double group_threshold(const GroupRequest *request);

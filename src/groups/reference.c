@@ -67,6 +67,34 @@ reference_read(const Source *source, const GroupRequest *request, Jsonb *referen
 	return values;
 }
 
+/* Stands for a value that no row has. */
+static const Category absent;
+
+List *
+reference_match(List *names, const GroupAudit *audit, bool must_occur)
+{
+	List *reference = NIL;
+
+	for (int i = 0; i < list_length(names); i++)
+	{
+		const Categories *values = audit->attributes[i];
+		const char *name = list_nth(names, i);
+		const Category *found = name ? categories_find(values, name) : NULL;
+
+		if (name && !found && must_occur && audit->people > 0)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("reference has \"%s\" for column \"%s\", but %s", name,
+			               values->column->name,
+			               is_unknown(&audit->request->reading->unknown, fold_spelling(name))
+			                   ? "that means unknown"
+			                   : "no row does"),
+			        errdetail("The column has %s.", categories_list_values(values)),
+			        errhint("Name one of them."));
+		reference = lappend(reference, (void *) (name && !found ? &absent : found));
+	}
+	return reference;
+}
+
 static bool
 has_values(List *reference, const GroupAudit *audit, const GroupTable *table,
            const GroupCounts *group)
@@ -76,46 +104,12 @@ has_values(List *reference, const GroupAudit *audit, const GroupTable *table,
 		int position = list_length(table->attributes) > 1
 		                   ? i
 		                   : attribute_position(audit->request, linitial(table->attributes));
-		const char *wanted = list_nth(reference, position);
+		const Category *wanted = list_nth(reference, position);
 
-		if (wanted && (!group->values[i] || strcmp(wanted, group->values[i]) != 0))
+		if (wanted && wanted != group->values[i])
 			return false;
 	}
 	return true;
-}
-
-static bool
-is_present(List *reference, const GroupAudit *audit, const SourceColumn *column)
-{
-	ListCell *cell;
-
-	foreach (cell, audit->tables)
-	{
-		const GroupTable *table = lfirst(cell);
-
-		work_check_interrupts();
-		if (list_length(table->attributes) == 1 && linitial(table->attributes) == column)
-			for (int i = 0; i < table->group_count; i++)
-				if (has_values(reference, audit, table, &table->groups[i]))
-					return true;
-	}
-	return false;
-}
-
-void
-reference_check(List *reference, const GroupAudit *audit)
-{
-	for (int i = 0; i < list_length(reference) && audit->people > 0; i++)
-	{
-		const SourceColumn *column = list_nth(audit->request->groups, i);
-		const char *wanted = list_nth(reference, i);
-
-		if (wanted && !is_present(reference, audit, column))
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			        errmsg("reference has \"%s\" for column \"%s\", but no row does", wanted,
-			               column->name),
-			        errhint("Spell it as in the subject column, in the same letter case."));
-	}
 }
 
 int

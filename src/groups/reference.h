@@ -7,8 +7,8 @@
 /* Reads {"race": "White"} into a List with a string or NULL for each of the request's groups. */
 extern List *reference_read(const Source *source, const GroupRequest *request, Jsonb *reference);
 
-/* Refuses a value that nobody has. */
-extern void reference_check(List *reference, const GroupAudit *audit);
+/* Turns those names into Categories. If they `must_occur`, it refuses one that no row has. */
+extern List *reference_match(List *names, const GroupAudit *audit, bool must_occur);
 
 /* The largest compared group that has the reference's values, or NO_GROUP. */
 extern int reference_find(List *reference, const GroupAudit *audit, const GroupTable *table,

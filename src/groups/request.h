@@ -4,10 +4,13 @@
 
 #include <math.h>
 
-#include "pg/source.h"
+#include "catalog/pg_type.h"
+
+#include "reading/reading.h"
 
 typedef struct GroupRequest
 {
+	Reading *reading;
 	List *groups; /* of SourceColumns */
 	List *within; /* of SourceColumns, or NIL */
 	const SourceColumn *prediction;
@@ -17,9 +20,21 @@ typedef struct GroupRequest
 	double threshold;           /* or NaN */
 	bool above_median;
 	bool multiclass;
+	bool allows_one_class; /* a column with one class may lack `positive`: nobody need be in it */
 	int64 min_size;
 	double confidence;
 } GroupRequest;
+
+/* Refuses a request that contradicts itself or its columns' types, and has its scores and weights
+ * read as numbers. */
+extern void group_request_settle(GroupRequest *request);
+
+/* Text or an enum, as opposed to a boolean or a number. */
+static inline bool
+column_has_words(const SourceColumn *column)
+{
+	return column->type != BOOLOID && !type_is_number(column->type);
+}
 
 static inline bool
 request_has_score(const GroupRequest *request)

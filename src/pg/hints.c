@@ -18,6 +18,14 @@
 #define MIN_PART_LENGTH 4
 
 char *
+quoted_name(const char *name)
+{
+	int length = clipped_length(name, MAX_NAME_BYTES);
+
+	return psprintf("\"%.*s%s\"", length, name, name[length] ? "..." : "");
+}
+
+char *
 quoted_names(const char *const *names)
 {
 	StringInfoData text;
@@ -25,11 +33,11 @@ quoted_names(const char *const *names)
 
 	initStringInfo(&text);
 	for (; names[i] && i < MAX_LISTED_NAMES; i++)
-		appendStringInfo(&text, "%s\"%.*s\"",
+		appendStringInfo(&text, "%s%s",
 		                 i == 0         ? ""
 		                 : names[i + 1] ? ", "
 		                                : " and ",
-		                 clipped_length(names[i], MAX_NAME_BYTES), names[i]);
+		                 quoted_name(names[i]));
 	if (names[i])
 		appendStringInfoString(&text, " and more");
 	return text.data;

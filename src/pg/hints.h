@@ -2,6 +2,9 @@
 #ifndef ENVYFREE_PG_HINTS_H
 #define ENVYFREE_PG_HINTS_H
 
+/* In double quotes, and cut short if it is long. */
+extern char *quoted_name(const char *name);
+
 /* "a", "b" and "c"; a long list is cut short. */
 extern char *quoted_names(const char *const *names);
 

@@ -7,8 +7,6 @@
 #include "utils/numeric.h"
 
 #include "pg/json.h"
-#include "pg/scratch.h"
-#include "pg/source.h"
 
 static JsonbValue
 string_value(const char *string)
@@ -111,21 +109,4 @@ Jsonb *
 json_finish(JsonBuilder *json)
 {
 	return JsonbValueToJsonb(json->last);
-}
-
-/* Building a jsonb leaves a kilobyte behind, and groups can be many. */
-Jsonb *
-json_subject(List *columns, char *const *values)
-{
-	MemoryContext caller = begin_scratch();
-	JsonBuilder json = {0};
-
-	json_open_object(&json, NULL);
-	for (int i = 0; i < list_length(columns); i++)
-		json_add_text(&json, ((SourceColumn *) list_nth(columns, i))->name, values[i]);
-	json_close_object(&json);
-
-	Jsonb *built = json_finish(&json);
-
-	return end_scratch(caller, built, VARSIZE(built));
 }

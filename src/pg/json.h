@@ -2,7 +2,6 @@
 #ifndef ENVYFREE_PG_JSON_H
 #define ENVYFREE_PG_JSON_H
 
-#include "nodes/pg_list.h"
 #include "utils/jsonb.h"
 
 /* Start from {0}. Strings are not copied, so they must last until json_finish(). */
@@ -25,8 +24,5 @@ extern void json_add_boolean(JsonBuilder *json, const char *key, bool value);
 extern void json_add_jsonb(JsonBuilder *json, const char *key, Jsonb *value);
 
 extern Jsonb *json_finish(JsonBuilder *json);
-
-/* A group as {"race": "Asian"}, from a List of SourceColumns and a string or NULL for each. */
-extern Jsonb *json_subject(List *columns, char *const *values);
 
 #endif

@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
+#include "pg/arguments.h"
 #include "pg/source.h"
 #include "pg/text.h"
 
@@ -174,6 +175,8 @@ make_column(const Source *source, const char *name, const char *argument, int po
 
 	*column = (SourceColumn){name, psprintf("%s.%s", source->alias, quote_identifier(name)),
 	                         argument, position, getBaseType(type)};
+	if (position >= 0)
+		column->collation = TupleDescAttr(source->columns, position)->attcollation;
 	return column;
 }
 
@@ -189,6 +192,19 @@ source_column(const Source *source, const char *name, const char *argument)
 		reject_column_name(source, name, argument, matches > 1);
 	return make_column(source, column_name(source, position), argument, position,
 	                   TupleDescAttr(source->columns, position)->atttypid);
+}
+
+SourceColumn *
+argument_column(FunctionCallInfo fcinfo, int position, const char *name, const Source *source)
+{
+	return source_column(source, argument_text(fcinfo, position, name), name);
+}
+
+SourceColumn *
+argument_optional_column(FunctionCallInfo fcinfo, int position, const char *name,
+                         const Source *source)
+{
+	return PG_ARGISNULL(position) ? NULL : argument_column(fcinfo, position, name, source);
 }
 
 SourceColumn *
@@ -234,6 +250,12 @@ bool
 type_is_number(Oid type)
 {
 	return type_is_integer(type) || type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID;
+}
+
+bool
+type_is_string(Oid type)
+{
+	return TypeCategory(type) == TYPCATEGORY_STRING;
 }
 
 void

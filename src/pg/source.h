@@ -6,6 +6,7 @@
 #define ENVYFREE_PG_SOURCE_H
 
 #include "access/tupdesc.h"
+#include "fmgr.h"
 #include "nodes/parsenodes.h"
 #include "utils/queryenvironment.h"
 
@@ -30,6 +31,7 @@ typedef struct SourceColumn
 	const char *argument; /* the argument that named it, for errors */
 	int position;         /* among the source's columns; -1 for a system column */
 	Oid type;             /* with domains looked through */
+	Oid collation;
 } SourceColumn;
 
 /* Checks and describes the source, without running it. */
@@ -49,6 +51,12 @@ extern void push_query_context(ErrorContextCallback *context, const char *query)
 /* Finds a column by its exact name, else as the only match in another letter case. */
 extern SourceColumn *source_column(const Source *source, const char *name, const char *argument);
 
+/* The column that a function's argument names. The second gives NULL for a NULL argument. */
+extern SourceColumn *argument_column(FunctionCallInfo fcinfo, int position, const char *name,
+                                     const Source *source);
+extern SourceColumn *argument_optional_column(FunctionCallInfo fcinfo, int position,
+                                              const char *name, const Source *source);
+
 /* A table's column such as ctid, which only a model can name. */
 extern SourceColumn *source_system_column(const Source *source, const char *name, Oid type);
 
@@ -65,6 +73,7 @@ extern char *column_as_text(const SourceColumn *column);
 
 extern bool type_is_integer(Oid type);
 extern bool type_is_number(Oid type);
+extern bool type_is_string(Oid type);
 extern void reject_column_type(const SourceColumn *column, const char *expected)
     __attribute__((noreturn));
 

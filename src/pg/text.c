@@ -16,6 +16,9 @@ lower(const char *string)
 char *
 fold_case(const char *name)
 {
+	if (pg_is_ascii(name))
+		return asc_tolower(name, strlen(name));
+
 	char *folded = lower(name);
 
 	if (pg_is_ascii(folded))

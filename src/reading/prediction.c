@@ -77,12 +77,14 @@ reject_float_label(double value, const char *name)
 static int64
 convert_numeric(Datum value, const char *name)
 {
+	if (numeric_is_nan(DatumGetNumeric(value)))
+		return NAN_LABEL;
+
 	Datum whole = DirectFunctionCall2(numeric_trunc, value, Int32GetDatum(0));
 	bool is_fractional = DatumGetBool(DirectFunctionCall2(numeric_ne, value, whole));
 	Datum size = DirectFunctionCall1(numeric_abs, value);
 	Datum most = NumericGetDatum(int64_to_numeric(PG_INT64_MAX));
 
-	/* NaN sorts above every number. */
 	if (is_fractional || DatumGetBool(DirectFunctionCall2(numeric_gt, size, most)))
 		reject_label(DatumGetCString(DirectFunctionCall1(numeric_out, value)), is_fractional, name);
 	return DatumGetInt64(DirectFunctionCall1(numeric_int8, value));
@@ -122,11 +124,12 @@ text *
 prediction_to_text(Oid type, Datum value)
 {
 	char digits[MAXINT8LEN + 1];
+	Decision decision;
 
 	if (type == TEXTOID)
 		return DatumGetTextPP(value);
 	if (type == BOOLOID)
 		return cstring_to_text(DatumGetBool(value) ? "true" : "false");
-	return cstring_to_text_with_len(digits,
-	                                pg_lltoa(prediction_label(type, value, "model"), digits));
+	decision_read(&decision, type, value, NULL, "model");
+	return cstring_to_text_with_len(digits, pg_lltoa(decision.label, digits));
 }

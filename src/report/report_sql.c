@@ -40,7 +40,7 @@ push_section_context(ErrorContextCallback *context, const ReportSection *section
 
 /* Returns how many sections the spec has. */
 static int
-plan_sections(const Options *options, Spec *spec, Planned *planned)
+plan_sections(const Options *options, const Reading *reading, Spec *spec, Planned *planned)
 {
 	SectionSettings settings = settings_read(options, default_settings);
 	ErrorContextCallback context;
@@ -52,6 +52,7 @@ plan_sections(const Options *options, Spec *spec, Planned *planned)
 			continue;
 		push_section_context(&context, sections[i]);
 		spec->settings = settings_read(&spec->options, settings);
+		spec->reading = spec_reading(&spec->options, reading);
 		planned[count++] = (Planned){sections[i], spec->settings, sections[i]->plan(spec)};
 		error_context_stack = context.previous;
 	}
@@ -87,10 +88,10 @@ fairness_report(PG_FUNCTION_ARGS)
 	Options options = options_open(&json->root, "spec", spec_keys);
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
 	Spec spec = {.source = source};
-	int count = plan_sections(&options, &spec, planned);
+	Reading *reading = spec_reading(&options, reading_begin(fcinfo, NO_UNKNOWN_ARGUMENT));
+	int count = plan_sections(&options, reading, &spec, planned);
 	Reporter reporter = {
 	    .result = &result,
-	    .schema = extension_schema(fcinfo),
 	    .name = options_text(&options, "name", default_report_name(source)),
 	    .source = source_identity(source),
 	    .rows = UNKNOWN_COUNT,
@@ -103,6 +104,7 @@ fairness_report(PG_FUNCTION_ARGS)
 		source_keep(source, spec.columns, RESCANS_IN_ONE_SNAPSHOT);
 	for (int i = 0; i < count; i++)
 		run_section(&planned[i], source, &reporter);
+	reading_notify(reading);
 	source_close(source);
 	job_end(&job);
 	return (Datum) 0;

@@ -17,7 +17,6 @@ typedef struct SectionSettings
 typedef struct Reporter
 {
 	ResultBuilder *result;
-	const char *schema; /* the extension's, quoted */
 	const char *name;
 	const char *source; /* its identity */
 	int64 rows;         /* that the sections so far have read */

@@ -31,6 +31,24 @@ spec_reject(const Spec *spec, const char *key, const char *problem)
 	        errmsg("%s %s", path_of(spec, key), problem));
 }
 
+Reading *
+spec_reading(const Options *options, const Reading *outer)
+{
+	const JsonbValue *list = options_find(options, "unknown");
+	Reading *reading = palloc(sizeof(Reading));
+	List *words = NIL;
+
+	*reading = *outer;
+	if (!list)
+		return reading;
+	if (list->type != jbvBinary || field_is_object(list))
+		spec_reject(&(Spec){*options}, "unknown", "must be an array of strings or numbers");
+	for (int i = 0; i < field_length(list); i++)
+		words = lappend(words, field_text(field_element(list, i)));
+	reading->unknown = unknown_words_of(words);
+	return reading;
+}
+
 SourceColumn *
 spec_column(Spec *spec, const char *key, const char *fallback)
 {

@@ -3,18 +3,19 @@
 #define ENVYFREE_REPORT_SECTION_H
 
 #include "pg/options.h"
-#include "pg/source.h"
+#include "reading/reading.h"
 #include "report/measures.h"
 #include "report/reporter.h"
 
-/* The keys of the SectionSettings, which the spec and each section take. */
-#define SETTINGS_KEYS "min_people", "max_skipped", "confidence"
+/* The keys that the spec and each section take. */
+#define SETTINGS_KEYS "min_people", "max_skipped", "confidence", "unknown"
 
 /* A section of the spec, and the columns that the report needs so far. */
 typedef struct Spec
 {
 	Options options;
 	SectionSettings settings;
+	Reading *reading; /* with the section's unknown words */
 	const Source *source;
 	List *columns;
 } Spec;
@@ -31,6 +32,9 @@ typedef struct ReportSection
 } ReportSection;
 
 extern SectionSettings settings_read(const Options *options, SectionSettings fallback);
+
+/* A copy of `outer` that has the `unknown` words of these options, if they give any. */
+extern Reading *spec_reading(const Options *options, const Reading *outer);
 
 /* These note the columns that they find. An absent key gives NULL or NIL, or the fallback's. */
 extern SourceColumn *spec_column(Spec *spec, const char *key, const char *fallback);

@@ -6,7 +6,8 @@
 #include "core/base/work.h"
 #include "report/fields.h"
 #include "report/section.h"
-#include "risk/discrimination.h"
+#include "risk/audit.h"
+#include "risk/stats.h"
 
 typedef struct RiskPlan
 {
@@ -14,6 +15,7 @@ typedef struct RiskPlan
 	const AuditPlan *audit;         /* with a model */
 	const SourceColumn *prediction; /* without one */
 	const SourceColumn *perturbed;
+	const Reading *reading;
 	double max_risk;
 	double max_group_risk;
 } RiskPlan;
@@ -42,6 +44,7 @@ plan_model(Spec *spec, RiskPlan *plan, const char *model)
 	audit->domains = domains ? &domains->root : NULL;
 	audit->positive = spec_class(spec, "positive");
 	audit->probability = options_number(&spec->options, "probability", 1, 0, 1);
+	audit->reading = spec->reading;
 	audit->confidence = spec->settings.confidence;
 	audit->min_people = spec->settings.min_people;
 	plan->audit = audit_plan(spec->source, audit);
@@ -54,6 +57,7 @@ plan_discrimination(Spec *spec)
 	RiskPlan *plan = WORK_ALLOC(RiskPlan, 1);
 	const char *model = options_text(&spec->options, "model", NULL);
 
+	plan->reading = spec->reading;
 	plan->max_risk = spec_limit(spec, "max_risk");
 	plan->max_group_risk = spec_limit(spec, "max_group_risk");
 	/* With stored predictions, these only say what was perturbed. */
@@ -70,18 +74,6 @@ plan_discrimination(Spec *spec)
 		plan->perturbed = spec_column(spec, "perturbed", "perturbed");
 	}
 	return plan;
-}
-
-static bool
-is_known(Jsonb *group)
-{
-	JsonbValue value;
-
-	JsonbToJsonbValue(group, &value);
-	for (Members member = field_members(&value); field_next(&member);)
-		if (member.value.type == jbvNull)
-			return false;
-	return true;
 }
 
 static void
@@ -101,7 +93,7 @@ report_audit_row(const RiskPlan *plan, const AuditRow *row, Reporter *reporter)
 	}
 	else
 	{
-		draft.numbers.allowed.high = is_known(row->subject) ? plan->max_group_risk : NAN;
+		draft.numbers.allowed.high = row->is_known ? plan->max_group_risk : NAN;
 		json_add_jsonb(&draft.subject, "group", row->subject);
 	}
 	json_add_integer(&draft.detail, "changed", row->affected);
@@ -117,7 +109,7 @@ static void
 report_stored_predictions(const RiskPlan *plan, const Source *source, Reporter *reporter)
 {
 	RiskStats stats = risk_stats_run(source, plan->prediction, plan->perturbed,
-	                                 reporter->settings.confidence, reporter->schema);
+	                                 reporter->settings.confidence, plan->reading);
 
 	reporter_count(reporter, stats.people, stats.skipped);
 

@@ -24,6 +24,7 @@ plan_envy(Spec *spec)
 {
 	EnvyPlan *plan = WORK_ALLOC(EnvyPlan, 1);
 
+	plan->columns.reading = spec->reading;
 	plan->columns.utility = spec_column(spec, "utility", "utility");
 	plan->columns.allocation = spec_column(spec, "allocation", "allocation");
 	plan->columns.groups = spec_columns(spec, "groups");
@@ -69,15 +70,6 @@ report_everyone(const EnvyPlan *plan, Population *population, Reporter *reporter
 	draft_end(reporter, &draft);
 }
 
-static bool
-is_known(const EnvyGroup *group, List *columns)
-{
-	for (int i = 0; i < list_length(columns); i++)
-		if (!group->values[i])
-			return false;
-	return true;
-}
-
 static void
 report_pair(const EnvyPlan *plan, const GroupEnvy *envy, Reporter *reporter)
 {
@@ -86,10 +78,11 @@ report_pair(const EnvyPlan *plan, const GroupEnvy *envy, Reporter *reporter)
 
 	draft.numbers.value = envy->rate;
 	draft.numbers.interval = envy->rate_interval;
-	if (envy->pairs > 0 && is_known(envy->envier, columns) && is_known(envy->envied, columns))
+	if (envy->pairs > 0 && group_is_known(envy->envier->values, list_length(columns)) &&
+	    group_is_known(envy->envied->values, list_length(columns)))
 		draft.numbers.allowed.high = plan->max_group_rate;
-	json_add_jsonb(&draft.subject, "envier", json_subject(columns, envy->envier->values));
-	json_add_jsonb(&draft.subject, "envied", json_subject(columns, envy->envied->values));
+	json_add_jsonb(&draft.subject, "envier", group_subject(envy->envier->values, columns));
+	json_add_jsonb(&draft.subject, "envied", group_subject(envy->envied->values, columns));
 	json_add_number(&draft.detail, "tolerance", plan->tolerance);
 	json_add_number(&draft.detail, "mean_envy", envy->mean);
 	json_add_number(&draft.detail, "net_envy", envy->net);

@@ -71,7 +71,10 @@ plan_groups(Spec *spec)
 	request->multiclass = options_boolean(options, "multiclass", false);
 	request->min_size = options_integer(options, "min_size", 1, 1, INT64CONST(1) << 53);
 	request->confidence = spec->settings.confidence;
-	group_request_check(request);
+	request->reading = spec->reading;
+	/* A night on which nobody is selected is a finding to keep, and not an error. */
+	request->allows_one_class = true;
+	group_request_settle(request);
 	plan->reference = reference_read(spec->source, request, spec_object(spec, "reference"));
 	plan->min_ratio = spec_limit(spec, "min_ratio");
 	plan->max_difference = spec_limit(spec, "max_difference");
@@ -271,10 +274,10 @@ run_groups(const void *planned, Source *source, Reporter *reporter)
 	    AllocSetContextCreate(CurrentMemoryContext, "envyfree comparison", ALLOCSET_DEFAULT_SIZES);
 	List *attributes = NIL;
 	bool lacks_data = false;
+	bool has_enough = count_rows(reporter, &audit, METRIC_SELECTION_RATE);
+	List *reference = reference_match(plan->reference, &audit, has_enough);
 	ListCell *cell;
 
-	if (count_rows(reporter, &audit, METRIC_SELECTION_RATE))
-		reference_check(plan->reference, &audit);
 	if (audit.people == 0)
 		report_no_rows(plan, reporter);
 
@@ -289,7 +292,7 @@ run_groups(const void *planned, Source *source, Reporter *reporter)
 		attributes = table->attributes;
 		for (int class_index = 0; class_index < list_length(audit.classes); class_index++)
 		{
-			Comparison comparison = comparison_begin(&audit, table, class_index, plan->reference);
+			Comparison comparison = comparison_begin(&audit, table, class_index, reference);
 
 			report_comparison(plan, &comparison, lacks_data, reporter);
 			MemoryContextReset(scratch);

@@ -1,4 +1,3 @@
-/* An audit from its arguments to its rows. */
 #include "postgres.h"
 
 #include <math.h>
@@ -9,8 +8,8 @@
 #include "pg/arguments.h"
 #include "pg/json.h"
 #include "pg/rescan.h"
+#include "risk/audit.h"
 #include "risk/counterfactuals.h"
-#include "risk/discrimination.h"
 #include "risk/risk_sums.h"
 
 /* The rows about one attribute, or about all of them together. */
@@ -33,8 +32,8 @@ make_attribute_set(const SensitiveAttribute *attributes, int count, int effect)
 	{
 		set.names = lappend(set.names, pstrdup(attribute->column->name));
 		json_open_array(&json, attribute->column->name);
-		for (int i = 0; i < attribute->values->count; i++)
-			json_add_text(&json, NULL, attribute->texts[i]);
+		for (int i = 0; i < attribute->count; i++)
+			json_add_text(&json, NULL, attribute->values[i]->text);
 		json_close_array(&json);
 	}
 	json_close_object(&json);
@@ -53,7 +52,8 @@ make_row(const AttributeSet *set, const RiskSums *sums, const GroupRisk *group, 
 	work_check_interrupts();
 	row->attributes = set->names;
 	row->is_everyone = group == sums->everyone;
-	row->subject = json_subject(row->is_everyone ? NIL : by, group->values);
+	row->subject = group_subject(group->values, row->is_everyone ? NIL : by);
+	row->is_known = row->is_everyone || group_is_known(group->values, list_length(by));
 	row->people = group->people;
 	/* Rounding in the sum must not lift the mean above its worst case. */
 	row->risk = fmin(effect.chance, (double) effect.affected) / people;
@@ -66,15 +66,6 @@ make_row(const AttributeSet *set, const RiskSums *sums, const GroupRisk *group, 
 	row->risk_gap = NAN;
 	row->domains = set->domains;
 	return row;
-}
-
-static bool
-has_null(const GroupRisk *group, int by_count)
-{
-	for (int i = 0; i < by_count; i++)
-		if (!group->values[i])
-			return true;
-	return false;
 }
 
 static void
@@ -91,7 +82,7 @@ add_rows(RiskAudit *audit, AttributeSet set, const RiskSums *sums, List *by, dou
 		AuditRow *row = make_row(&set, sums, lfirst(cell), by, confidence);
 
 		audit->rows = lappend(audit->rows, row);
-		if (has_null(lfirst(cell), list_length(by)))
+		if (!row->is_known)
 			continue;
 		risks = (Range){fmin(risks.low, row->risk), fmax(risks.high, row->risk)};
 		compared++;
@@ -119,7 +110,8 @@ audit_plan(const Source *source, const AuditArguments *arguments)
 	plan->arguments = *arguments;
 	plan->sensitive = source_columns(source, arguments->sensitive, "sensitive");
 	plan->by = source_columns(source, arguments->by, "by");
-	plan->model = counterfactuals_model(source, arguments->model, plan->sensitive);
+	plan->model =
+	    counterfactuals_model(source, arguments->model, plan->sensitive, arguments->reading);
 	plan->columns = list_concat(list_concat_copy(plan->sensitive, plan->model->columns), plan->by);
 	check_probability(arguments->probability);
 	return plan;
@@ -134,15 +126,16 @@ audit_run(Source *source, const AuditPlan *plan)
 
 	source_keep(source, plan->columns, RESCANS_INDEPENDENT);
 
-	ValueCombinations *combinations =
-	    combinations_observe(source, plan->model, plan->sensitive, arguments->domains);
+	ValueCombinations *combinations = combinations_observe(source, plan->model, plan->sensitive,
+	                                                       arguments->domains, arguments->reading);
 	RiskSums sums = risk_sums_empty(combinations);
 	RiskAudit audit = {.people = combinations->rows};
 
 	if (combinations->rows >= arguments->min_people)
 	{
 		combinations_lay_out(combinations);
-		sums = risk_sums_run(combinations, by, arguments->positive, arguments->probability);
+		sums = risk_sums_run(combinations, by, arguments->positive, arguments->probability,
+		                     arguments->min_people > 0);
 		if (arguments->min_people == 0)
 			counterfactuals_check_answered(combinations, sums.skipped);
 		audit = (RiskAudit){.people = sums.everyone->people, .skipped = sums.skipped};

@@ -5,7 +5,7 @@
 #include "pg/job.h"
 #include "pg/rescan.h"
 #include "pg/result.h"
-#include "risk/discrimination.h"
+#include "risk/audit.h"
 
 static void
 add_row(ResultBuilder *result, const AuditRow *row)
@@ -43,9 +43,11 @@ discrimination_audit(PG_FUNCTION_ARGS)
 	arguments.positive = argument_optional_text(fcinfo, 5);
 	arguments.probability = argument_float(fcinfo, 6, "probability");
 	arguments.confidence = argument_float(fcinfo, 7, "confidence");
+	arguments.reading = reading_begin(fcinfo, 8);
 
 	RiskAudit audit = audit_run(source, audit_plan(source, &arguments));
 
+	reading_notify(arguments.reading);
 	notice_skipped(audit.skipped);
 	foreach (cell, audit.rows)
 		add_row(&result, lfirst(cell));

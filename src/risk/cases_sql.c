@@ -118,7 +118,8 @@ describe_change(const ValueCombinations *combinations, int combination, uint32 a
 		if (axes >> axis & 1)
 			json_add_text(&json, combinations->axes[axis]->column->name,
 			              combinations->axes[axis]
-			                  ->texts[combinations_slots(combinations, combination)[axis]]);
+			                  ->values[combinations_slots(combinations, combination)[axis]]
+			                  ->text);
 	json_close_object(&json);
 	return json_finish(&json);
 }
@@ -168,18 +169,20 @@ discrimination_cases(PG_FUNCTION_ARGS)
 
 	Job job = job_begin();
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
+	Reading *reading = reading_begin(fcinfo, 6);
 	List *sensitive =
 	    source_columns(source, argument_names(fcinfo, 2, "sensitive", true), "sensitive");
 	const Expression *model =
-	    counterfactuals_model(source, argument_text(fcinfo, 1, "model"), sensitive);
+	    counterfactuals_model(source, argument_text(fcinfo, 1, "model"), sensitive, reading);
 	JsonbContainer *domains = PG_ARGISNULL(3) ? NULL : &PG_GETARG_JSONB_P(3)->root;
 	int64 top = argument_optional_count(fcinfo, 4, "top");
-	SourceColumn *id = source_column(source, argument_text(fcinfo, 5, "id"), "id");
+	SourceColumn *id = argument_column(fcinfo, 5, "id", source);
 
 	source_keep(source, lappend(list_concat_copy(sensitive, model->columns), id),
 	            RESCANS_INDEPENDENT);
 
-	ValueCombinations *combinations = combinations_observe(source, model, sensitive, domains);
+	ValueCombinations *combinations =
+	    combinations_observe(source, model, sensitive, domains, reading);
 	Cases cases = {.combinations = combinations, .ids = ids_begin(id)};
 
 	combinations_lay_out(combinations);
@@ -193,6 +196,7 @@ discrimination_cases(PG_FUNCTION_ARGS)
 
 	ids_finish(cases.ids);
 	counterfactuals_check_answered(combinations, skipped);
+	reading_notify(reading);
 	notice_skipped(skipped);
 	return_cases(&result, &cases, top);
 	source_close(source);

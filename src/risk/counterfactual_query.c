@@ -64,12 +64,12 @@ constant_value(Var *column, const char *name, void *context)
 	if (axis < 0 || combinations->outside_axes[combination->number] >> axis & 1)
 		return NULL;
 
-	const ValueSet *set = combinations->axes[axis]->values;
+	const SensitiveAttribute *attribute = combinations->axes[axis];
 
 	return (Node *) makeConst(
-	    column->vartype, column->vartypmod, column->varcollid, set->type->typlen,
-	    set->values[combinations_slots(combinations, combination->number)[axis]], false,
-	    set->type->typbyval);
+	    column->vartype, column->vartypmod, column->varcollid, attribute->type->typlen,
+	    attribute->values[combinations_slots(combinations, combination->number)[axis]]->value,
+	    false, attribute->type->typbyval);
 }
 
 /* In the loop, NULL stands for leaving the column as it is. */
@@ -94,8 +94,8 @@ looped_value(Var *column, const char *name, void *context)
 static Node *
 loop_values(const ValueCombinations *combinations, int axis)
 {
-	const ValueSet *set = combinations->axes[axis]->values;
-	const TypeCacheEntry *type = set->type;
+	const SensitiveAttribute *attribute = combinations->axes[axis];
+	const TypeCacheEntry *type = attribute->type;
 	int length = combinations->count;
 	int lower_bound = 1;
 	Datum *values = WORK_ALLOC(Datum, length);
@@ -107,7 +107,8 @@ loop_values(const ValueCombinations *combinations, int axis)
 		nulls[combination] = combinations->outside_axes[combination] >> axis & 1;
 		if (nulls[combination])
 			continue;
-		values[combination] = set->values[combinations_slots(combinations, combination)[axis]];
+		values[combination] =
+		    attribute->values[combinations_slots(combinations, combination)[axis]]->value;
 		bytes += (double) datumGetSize(values[combination], type->typbyval, type->typlen);
 	}
 	check_memory(TREE_GROWTH * combinations->axis_count * bytes);
@@ -115,7 +116,7 @@ loop_values(const ValueCombinations *combinations, int axis)
 	ArrayType *array = construct_md_array(values, nulls, 1, &length, &lower_bound, type->type_id,
 	                                      type->typlen, type->typbyval, type->typalign);
 
-	return (Node *) makeConst(get_array_type(type->type_id), -1, set->collation, -1,
+	return (Node *) makeConst(get_array_type(type->type_id), -1, attribute->column->collation, -1,
 	                          PointerGetDatum(array), false, false);
 }
 
@@ -229,7 +230,7 @@ append_copy(StringInfo sql, const ValueCombinations *combinations, int combinati
 	appendStringInfoString(sql, ", ");
 	for (int axis = 0; axis < combinations->axis_count; axis++)
 		if (combinations->outside_axes[combination] >> axis & 1 &&
-		    !combinations->axes[axis]->is_listed)
+		    combinations->axes[axis]->extra_is_only_null)
 			appendStringInfo(sql, "%s %s IS NULL", conditions++ == 0 ? "CASE WHEN" : " AND",
 			                 combinations->axes[axis]->column->sql);
 	appendStringInfo(sql, conditions > 0 ? " THEN $%d END" : "$%d", FIRST_COPY + combination);

@@ -1,4 +1,4 @@
-/* The query that runs the model on every person under every combination of a combinations. */
+/* The query that runs the model on every person under every combination of sensitive values. */
 #ifndef ENVYFREE_RISK_COUNTERFACTUAL_QUERY_H
 #define ENVYFREE_RISK_COUNTERFACTUAL_QUERY_H
 

@@ -19,16 +19,22 @@ typedef struct CounterfactualRun
 	const CounterfactualScan *scan;
 	const CounterfactualQuery *query;
 	TypeCacheEntry *answer_type;
+	ClassReader *classes;
+	ScoreSigns signs;
 	Counterfactuals person;
+	uint32 respelt_axes;      /* on which the person's value is tried in another spelling */
+	int same_slots[MAX_AXES]; /* and its slot there */
 	int64 rows;
 	int64 skipped;
 	int64 next_progress;
 } CounterfactualRun;
 
 Expression *
-counterfactuals_model(const Source *source, const char *text, List *sensitive)
+counterfactuals_model(const Source *source, const char *text, List *sensitive,
+                      const Reading *reading)
 {
-	Expression *model = expression_parse(source, text, sensitive);
+	/* Codes for unknown are found in text. */
+	Expression *model = expression_parse(source, text, sensitive, reading->unknown.has_numbers);
 	ListCell *cell;
 
 	foreach (cell, sensitive)
@@ -42,64 +48,122 @@ counterfactuals_model(const Source *source, const char *text, List *sensitive)
 	            "with discrimination_stats()."));
 }
 
-static int
-own_combination(const ValueCombinations *combinations, const Datum *values, const bool *nulls)
+static void
+place_person(CounterfactualRun *run, const Datum *values, const bool *nulls)
 {
-	int combination = 0;
+	const ValueCombinations *combinations = run->combinations;
+	int own = 0;
 
+	run->respelt_axes = 0;
 	for (int axis = 0; axis < combinations->axis_count; axis++)
 	{
 		const SensitiveAttribute *attribute = combinations->axes[axis];
-		int slot = nulls[axis] ? -1 : value_set_find(attribute->values, values[axis]);
+		Placement placement = attribute_place(attribute, values[axis], nulls[axis]);
 
-		if (unlikely(slot < 0))
-		{
-			if (!attribute->has_outsiders || !(nulls[axis] || attribute->is_listed))
-				reject_changed_source();
-			slot = attribute->values->count;
-		}
-		combination += slot * attribute->stride;
+		if (unlikely(placement.slot == NO_SLOT))
+			reject_changed_source();
+		own += placement.slot * attribute->stride;
+		run->same_slots[axis] = placement.same_slot;
+		run->respelt_axes |= (uint32) (placement.same_slot != NO_SLOT) << axis;
 	}
-	return combination;
+	run->person.own = own;
+	run->person.outside_axes = combinations->outside_axes[own] & ~run->respelt_axes;
+}
+
+/* Turns an answer into a decision, and returns whether it is NULL or unknown. */
+static pg_attribute_always_inline bool
+read_decision(CounterfactualRun *run, Oid type, Datum answer, bool is_null, Decision *decision)
+{
+	if (unlikely(is_null) || !decision_read(decision, type, answer, run->classes, "model"))
+		return true;
+	if (type == TEXTOID)
+		score_signs_add(&run->signs, decision->name, 1);
+	return false;
 }
 
 static pg_attribute_always_inline bool
-differs_from_own(const Counterfactuals *person, Oid type, Datum answer, bool is_null)
+differ(Oid type, Decision a, bool a_is_null, Decision b, bool b_is_null)
 {
-	if (unlikely(is_null | person->nulls[person->own]))
-		return is_null != person->nulls[person->own];
-	return predictions_differ(type, person->answers[person->own], "model", answer, "model");
+	return unlikely(a_is_null | b_is_null) ? a_is_null != b_is_null : decisions_differ(type, a, b);
 }
 
-static pg_attribute_always_inline void
-list_changes(const ValueCombinations *combinations, Counterfactuals *person, Oid type)
+static __attribute__((noreturn)) void
+reject_two_answers(const Expression *model)
 {
-	/* Leaving a value as it is counts as a combination only for those who are outside there. */
-	uint32 inside = ~combinations->outside_axes[person->own];
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("model gave two different answers for the same row"),
+	        equal(model->as_stored, model->recomputed)
+	            ? 0
+	            : errdetail("It reads a generated column, which may not match its formula there."),
+	        errhint("Make its draws repeatable, as ef_predict(model, features, key) does."));
+}
+
+/* `answer` is the model's for the row as it is. */
+static pg_attribute_always_inline void
+list_changes(CounterfactualRun *run, Oid type, Datum answer, bool answer_is_null)
+{
+	const ValueCombinations *combinations = run->combinations;
+	Counterfactuals *person = &run->person;
+	const uint32 *outside_axes = combinations->outside_axes;
+	const Datum *answers = person->answers;
+	Decision *restrict decisions = person->decisions;
+	bool *restrict nulls = person->nulls;
 	int *restrict changes = person->changes;
+	Decision own = {0};
+	bool own_is_null = read_decision(run, type, answer, answer_is_null, &own);
+	/* The extra slot leaves a value as it is, which is a combination only for those who are in it.
+	 */
+	uint32 inside = ~outside_axes[person->own];
+	int total = combinations->count;
 	int count = 0;
 
-	for (int combination = 0; combination < combinations->count; combination++)
+	for (int i = 0; i < total; i++)
 	{
-		if (combinations->outside_axes[combination] & inside)
+		if (outside_axes[i] & inside)
 			continue;
-		changes[count] = combination;
-		count += differs_from_own(person, type, person->answers[combination],
-		                          person->nulls[combination]);
+		nulls[i] = read_decision(run, type, answers[i], nulls[i], &decisions[i]);
+		changes[count] = i;
+		count += differ(type, own, own_is_null, decisions[i], nulls[i]);
 	}
+	if (differ(type, own, own_is_null, decisions[person->own], nulls[person->own]))
+		reject_two_answers(combinations->model);
 	person->change_count = count;
+}
+
+/* Another spelling of the person's own value is no change of it. */
+static void
+drop_respellings(CounterfactualRun *run)
+{
+	Counterfactuals *person = &run->person;
+	int kept = 0;
+
+	for (int i = 0; i < person->change_count; i++)
+	{
+		const uint8 *slots = combinations_slots(run->combinations, person->changes[i]);
+		bool is_respelling = false;
+
+		for (int axis = 0; axis < run->combinations->axis_count; axis++)
+			is_respelling |= slots[axis] == run->same_slots[axis];
+		if (!is_respelling)
+			person->changes[kept++] = person->changes[i];
+	}
+	person->change_count = kept;
 }
 
 /* A constant type gives the commonest models a loop without a switch in it. */
 static void
-find_changes(const ValueCombinations *combinations, Counterfactuals *person)
+find_changes(CounterfactualRun *run, Datum answer, bool is_null)
 {
-	if (combinations->model->type == BOOLOID)
-		list_changes(combinations, person, BOOLOID);
-	else if (combinations->model->type == INT4OID)
-		list_changes(combinations, person, INT4OID);
+	Oid type = run->combinations->model->type;
+
+	if (type == BOOLOID)
+		list_changes(run, BOOLOID, answer, is_null);
+	else if (type == INT4OID)
+		list_changes(run, INT4OID, answer, is_null);
 	else
-		list_changes(combinations, person, combinations->model->type);
+		list_changes(run, type, answer, is_null);
+	if (unlikely(run->respelt_axes))
+		drop_respellings(run);
 }
 
 static void
@@ -134,17 +198,9 @@ try_row(TupleTableSlot *row, void *context)
 	int as_it_is = combinations->axis_count;
 
 	person->row = row;
-	person->own = own_combination(combinations, values, nulls);
+	place_person(run, values, nulls);
 	read_answers(run, values + as_it_is + 1, nulls + as_it_is + 1);
-	if (differs_from_own(person, combinations->model->type, values[as_it_is], nulls[as_it_is]))
-		ereport(
-		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		    errmsg("model gave two different answers for the same row"),
-		    equal(combinations->model->as_stored, combinations->model->recomputed)
-		        ? 0
-		        : errdetail("It reads a generated column, which may not match its formula there."),
-		    errhint("Make its draws repeatable, as ef_predict(model, features, key) does."));
-	find_changes(combinations, person);
+	find_changes(run, values[as_it_is], nulls[as_it_is]);
 	person->is_skipped = person->nulls[person->own] && person->change_count == 0;
 	run->skipped += person->is_skipped;
 	run->scan->handle(person, run->scan->context);
@@ -163,7 +219,9 @@ counterfactuals_run(ValueCombinations *combinations, const CounterfactualScan *s
 	                         .scan = scan,
 	                         .query = counterfactual_query_build(combinations, scan->columns),
 	                         .answer_type = lookup_type_cache(combinations->model->type, 0),
-	                         .person = {.answers = WORK_ALLOC(Datum, combinations->count),
+	                         .classes = class_reader_new(combinations->reading->unknown),
+	                         .person = {.decisions = WORK_ALLOC(Decision, combinations->count),
+	                                    .answers = WORK_ALLOC(Datum, combinations->count),
 	                                    .nulls = WORK_ALLOC(bool, combinations->count),
 	                                    .changes = WORK_ALLOC(int, combinations->count)}};
 	int settings_level = NewGUCNestLevel();
@@ -177,6 +235,7 @@ counterfactuals_run(ValueCombinations *combinations, const CounterfactualScan *s
 	                          .context = &run,
 	                          .first_column_is_id = scan->first_column_is_id});
 	AtEOXact_GUC(true, settings_level);
+	score_signs_check(&run.signs, "model");
 	combinations->rows = run.rows;
 	return run.skipped;
 }

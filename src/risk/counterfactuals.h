@@ -1,12 +1,13 @@
 /*
- * Trying every combination of a combinations on every person, and finding where the decision
- * changes.
+ * A person's counterfactuals: the model's answers under every combination of sensitive values, and
+ * those among them that change the decision.
  */
 #ifndef ENVYFREE_RISK_COUNTERFACTUALS_H
 #define ENVYFREE_RISK_COUNTERFACTUALS_H
 
 #include "executor/tuptable.h"
 
+#include "reading/prediction.h"
 #include "risk/value_combinations.h"
 
 typedef struct Counterfactuals
@@ -15,7 +16,9 @@ typedef struct Counterfactuals
 	bool is_skipped;     /* every answer is NULL */
 	int own;             /* the combination that is the row as it is */
 	Datum *answers;      /* one for each combination, of the model's type */
-	bool *nulls;
+	Decision *decisions; /* the same, to compare */
+	bool *nulls;         /* also for an unknown answer */
+	uint32 outside_axes; /* on which their own value is none of those that are tried */
 	int change_count;
 	int *changes; /* the combinations whose answer is not that of `own`, in order */
 } Counterfactuals;
@@ -32,9 +35,10 @@ typedef struct CounterfactualScan
 } CounterfactualScan;
 
 /* Parses the model, and refuses one that reads none of the sensitive SourceColumns. */
-extern Expression *counterfactuals_model(const Source *source, const char *text, List *sensitive);
+extern Expression *counterfactuals_model(const Source *source, const char *text, List *sensitive,
+                                         const Reading *reading);
 
-/* Returns how many people were skipped, and sets the combinations's rows to those of this scan. */
+/* Returns how many people were skipped, and sets `combinations->rows` to those of this scan. */
 extern int64 counterfactuals_run(ValueCombinations *combinations, const CounterfactualScan *scan);
 
 /* Refuses an audit in which everyone was skipped. */

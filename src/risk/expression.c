@@ -155,7 +155,7 @@ number_columns(Node *tree, Numbering *numbering)
 }
 
 Expression *
-expression_parse(const Source *source, const char *text, List *sensitive)
+expression_parse(const Source *source, const char *text, List *sensitive, bool as_text)
 {
 	Expression *expression = palloc0(sizeof(Expression));
 	Query *query = analyse(source, text);
@@ -168,6 +168,8 @@ expression_parse(const Source *source, const char *text, List *sensitive)
 		        errmsg("model must give " PREDICTION_TYPES ", but gives %s",
 		               format_type_be(exprType(tree))),
 		        errhint("Audit the decision, or cast the result to text."));
+	if (as_text && expression->type != BOOLOID)
+		expression->type = TEXTOID;
 	expression->has_subqueries = query->hasSubLinks;
 	expression->is_immutable = !query->hasSubLinks && !contain_mutable_functions(tree);
 

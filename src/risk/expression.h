@@ -20,8 +20,10 @@ typedef struct Expression
 	bool is_immutable;
 } Expression;
 
-/* Call it before source_keep(). `sensitive` is a List of SourceColumns. */
-extern Expression *expression_parse(const Source *source, const char *text, List *sensitive);
+/* Call it before source_keep(). `sensitive` is a List of SourceColumns. With `as_text`, numbers are
+ * cast to text. */
+extern Expression *expression_parse(const Source *source, const char *text, List *sensitive,
+                                    bool as_text);
 extern bool expression_reads(const Expression *expression, const SourceColumn *column);
 
 /* Says what to read in place of a column, given as its Var and its name; NULL for no change. */

@@ -1,4 +1,4 @@
-/* perturb. */
+/* perturb(): another value of a sensitive attribute, drawn by a key. */
 #include "postgres.h"
 
 #include "utils/array.h"
@@ -12,7 +12,8 @@
 #include "pg/arguments.h"
 #include "pg/packed.h"
 #include "pg/text.h"
-#include "risk/values.h"
+#include "reading/categories.h"
+#include "reading/typed_value.h"
 
 /* Keeps these draws apart from those of ef_predict() for the same key. */
 #define PERTURB_SEED UINT64_C(0x7065727475726221)
@@ -22,34 +23,37 @@ typedef struct Domain
 {
 	MemoryContext memory;
 	Datum array;
-	ValueSet *values;
+	SourceColumn column;
+	Categories *values;
+	ValueType type;
 	int *drawn;  /* the position in `values` of each place in the order of the draw */
 	int *places; /* its inverse */
 } Domain;
 
-static ValueSet *
-distinct_values(ArrayType *array, Oid collation)
+static Categories *
+distinct_values(Domain *domain, ArrayType *array)
 {
-	ValueSet *set = value_set_create(ARR_ELEMTYPE(array), collation, "value");
+	Categories *values = categories_new(NULL, &domain->column, READ_AS_GROUPS, 0);
+	const TypeCacheEntry *type = domain->type.entry;
 	Datum *elements;
 	bool *nulls;
 	int length;
-	int count = 0;
 
 	if (ARR_NDIM(array) > 1)
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
 		        errmsg("domain must have one dimension, but has %d", ARR_NDIM(array)));
-	deconstruct_array(array, set->type->type_id, set->type->typlen, set->type->typbyval,
-	                  set->type->typalign, &elements, &nulls, &length);
+	deconstruct_array(array, ARR_ELEMTYPE(array), type->typlen, type->typbyval, type->typalign,
+	                  &elements, &nulls, &length);
 	for (int i = 0; i < length; i++)
 		if (!nulls[i])
-			elements[count++] = elements[i];
-	value_set_add(set, elements, count);
-	if (set->count < 2)
+			categories_list(values, elements[i]);
+	categories_finish(values);
+	if (list_length(values->sorted) < 2)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("domain must have two or more distinct values, but has %d", set->count),
+		        errmsg("domain must have two or more distinct values, but has %d",
+		               list_length(values->sorted)),
 		        errhint("List all the values of the attribute, as in ARRAY['F', 'M']."));
-	return set;
+	return values;
 }
 
 static int
@@ -61,26 +65,28 @@ compare_spellings(const void *a, const void *b, void *spellings)
 
 /* Text goes by its bytes in UTF-8, so that a restore with another collation changes no draw. */
 static void
-order_for_drawing(Domain *domain, const ValueSet *set)
+order_for_drawing(Domain *domain, List *values)
 {
-	domain->drawn = palloc(set->count * sizeof(int));
-	domain->places = palloc(set->count * sizeof(int));
-	for (int i = 0; i < set->count; i++)
-		domain->drawn[i] = i;
-	if (OidIsValid(set->type->typcollation) || type_is_rowtype(set->type->type_id))
-	{
-		const char **spellings = palloc(set->count * sizeof(char *));
+	int count = list_length(values);
 
-		for (int i = 0; i < set->count; i++)
+	domain->drawn = palloc(count * sizeof(int));
+	domain->places = palloc(count * sizeof(int));
+	for (int i = 0; i < count; i++)
+		domain->drawn[i] = i;
+	if (!domain->type.is_ordered)
+	{
+		const char **spellings = palloc(count * sizeof(char *));
+
+		for (int i = 0; i < count; i++)
 		{
-			const char *spelling = value_set_text(set, i);
+			const char *spelling = category_name(list_nth(values, i));
 
 			work_check_interrupts();
 			spellings[i] = text_in_utf8(spelling, &(int){(int) strlen(spelling)});
 		}
-		qsort_arg(domain->drawn, set->count, sizeof(int), compare_spellings, spellings);
+		qsort_arg(domain->drawn, count, sizeof(int), compare_spellings, spellings);
 	}
-	for (int i = 0; i < set->count; i++)
+	for (int i = 0; i < count; i++)
 		domain->places[domain->drawn[i]] = i;
 }
 
@@ -107,9 +113,15 @@ read_domain(FunctionCallInfo fcinfo)
 
 	domain->array = datumCopy(array, false, -1);
 
-	ValueSet *values = distinct_values(DatumGetArrayTypeP(domain->array), PG_GET_COLLATION());
+	ArrayType *elements = DatumGetArrayTypeP(domain->array);
 
-	order_for_drawing(domain, values);
+	domain->column = (SourceColumn){.type = getBaseType(ARR_ELEMTYPE(elements)),
+	                                .collation = PG_GET_COLLATION()};
+	domain->type = value_type_of(&domain->column);
+
+	Categories *values = distinct_values(domain, elements);
+
+	order_for_drawing(domain, values->sorted);
 	domain->values = values;
 	MemoryContextSwitchTo(caller);
 	return domain;
@@ -119,7 +131,7 @@ static Datum
 perturb(FunctionCallInfo fcinfo, const char *key, size_t key_length)
 {
 	const Domain *domain = read_domain(fcinfo);
-	ValueSet *set = domain->values;
+	List *values = domain->values->sorted;
 	double probability = check_range(PG_GETARG_FLOAT8(3), "probability", 0, 1);
 	const text *salt = PG_GETARG_TEXT_PP(4);
 	int salt_length = VARSIZE_ANY_EXHDR(salt);
@@ -129,11 +141,16 @@ perturb(FunctionCallInfo fcinfo, const char *key, size_t key_length)
 	if (hash_to_unit(draw) >= probability)
 		return PG_GETARG_DATUM(0);
 
-	int own = value_set_find(set, PG_GETARG_DATUM(0));
-	int other = (int) (hash_mix(draw) % (set->count - (own >= 0)));
+	bool is_unknown;
+	const Category *own = categories_match(domain->values, PG_GETARG_DATUM(0), &is_unknown);
+	int other = (int) (hash_mix(draw) % (list_length(values) - (own != NULL)));
 
-	other += own >= 0 && other >= domain->places[own];
-	return datumCopy(set->values[domain->drawn[other]], set->type->typbyval, set->type->typlen);
+	/* It stays unknown, as a NULL does. */
+	if (is_unknown)
+		return PG_GETARG_DATUM(0);
+	other += own && other >= domain->places[own->position];
+	return value_copy(&domain->type,
+	                  ((Category *) list_nth(values, domain->drawn[other]))->spellings->value);
 }
 
 PG_FUNCTION_INFO_V1(perturb_by_text);

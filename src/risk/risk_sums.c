@@ -1,26 +1,33 @@
 #include "postgres.h"
 
-#include "utils/lsyscache.h"
-
+#include "core/base/limits.h"
 #include "core/base/work.h"
-#include "pg/group_keys.h"
-#include "reading/prediction.h"
 #include "risk/counterfactuals.h"
 #include "risk/risk_sums.h"
+
+/* The class that `gained` and `lost` count moves into and out of. */
+typedef struct PositiveClass
+{
+	const char *given; /* NULL for true or 1 */
+	ClassName name;
+	bool has_label; /* it is a whole number or a boolean, and so can be that of such a model */
+	int64 label;
+	bool is_seen;
+	bool all_are_booleans;
+	Categories *others; /* what the model gave until then, for the error */
+} PositiveClass;
 
 typedef struct RiskAccumulator
 {
 	const ValueCombinations *combinations;
-	RiskSums sums;
+	GroupRisk *everyone;
 	MemoryContext memory;
-	GroupKeys *keys; /* NULL without `by` */
+	Grouping *grouping;   /* NULL without `by` */
+	List *by_combination; /* a GroupRisk for each of the grouping's */
 	double probability;
-	/* The chance of each other value, on each axis, for those inside [0] and outside [1] it. */
+	/* The chance of each other value on each axis: [0] if one's own is among them, else [1]. */
 	double step[MAX_AXES][2];
-	bool positive_is_given;
-	Datum positive;
-	bool saw_positive;
-	bool saw_other_than_0_and_1;
+	PositiveClass positive;
 } RiskAccumulator;
 
 static size_t
@@ -38,50 +45,73 @@ risk_sums_empty(const ValueCombinations *combinations)
 static GroupRisk *
 find_group(RiskAccumulator *accumulator, const TupleTableSlot *row)
 {
-	int number = group_keys_add(accumulator->keys, row->tts_values, row->tts_isnull);
+	int number = grouping_add(accumulator->grouping, row->tts_values, row->tts_isnull, 1);
 
-	if (unlikely(number == list_length(accumulator->sums.groups)))
+	if (unlikely(number == list_length(accumulator->by_combination)))
 	{
 		MemoryContext row_memory = MemoryContextSwitchTo(accumulator->memory);
-		GroupRisk *group = work_alloc(1, group_size(accumulator->combinations));
 
-		group->values = llast(group_keys_values(accumulator->keys));
-		accumulator->sums.groups = lappend(accumulator->sums.groups, group);
+		accumulator->by_combination = lappend(accumulator->by_combination,
+		                                      work_alloc(1, group_size(accumulator->combinations)));
 		MemoryContextSwitchTo(row_memory);
 	}
-	return list_nth(accumulator->sums.groups, number);
+	return list_nth(accumulator->by_combination, number);
 }
 
-static bool
-is_same_in_any_case(const text *a, const text *b)
+static PositiveClass
+positive_class(const ValueCombinations *combinations, const char *given)
 {
-	return VARSIZE_ANY_EXHDR(a) == VARSIZE_ANY_EXHDR(b) &&
-	       pg_strncasecmp(VARDATA_ANY(a), VARDATA_ANY(b), VARSIZE_ANY_EXHDR(a)) == 0;
+	PositiveClass positive = {given, class_name_of(given ? given : "true"), .is_seen = !given,
+	                          .all_are_booleans = true};
+	SourceColumn *answers = WORK_ALLOC(SourceColumn, 1);
+	char *end;
+
+	errno = 0;
+	positive.label = positive.name.truth != NO_TRUTH ? positive.name.truth
+	                                                 : strtoi64(positive.name.key, &end, 10);
+	positive.has_label =
+	    positive.name.truth != NO_TRUTH || (errno == 0 && end != positive.name.key && *end == '\0');
+	*answers =
+	    (SourceColumn){.name = "model", .argument = "model", .type = combinations->model->type};
+	positive.others = categories_new(combinations->reading, answers, READ_AS_CLASSES, MAX_OUTCOMES);
+	return positive;
 }
 
 static inline bool
 is_positive(RiskAccumulator *accumulator, const Counterfactuals *person, int combination)
 {
-	Oid type = accumulator->combinations->model->type;
-	Datum answer = person->answers[combination];
+	PositiveClass *positive = &accumulator->positive;
+	Decision decision = person->decisions[combination];
+	bool is_text = accumulator->combinations->model->type == TEXTOID;
 
 	if (person->nulls[combination])
 		return false;
-	if (accumulator->positive_is_given)
+
+	bool matches = is_text ? same_class(decision.name, &positive->name)
+	                       : positive->has_label & (decision.label == positive->label);
+
+	positive->all_are_booleans &=
+	    is_text ? decision.name->truth != NO_TRUTH : (uint64) decision.label <= 1;
+	if (unlikely(!positive->is_seen))
 	{
-		bool matches =
-		    type == TEXTOID
-		        ? is_same_in_any_case(DatumGetTextPP(answer), DatumGetTextPP(accumulator->positive))
-		        : !predictions_differ(type, answer, "model", accumulator->positive, "positive");
-
-		accumulator->saw_positive |= matches;
-		return matches;
+		positive->is_seen = matches;
+		categories_add(positive->others, person->answers[combination], false, 1);
 	}
+	return matches;
+}
 
-	int64 label = type == TEXTOID ? -1 : prediction_label(type, answer, "model");
-
-	accumulator->saw_other_than_0_and_1 |= (uint64) label > 1;
-	return label == 1;
+static void
+check_positive(PositiveClass *positive, bool allows_one_class)
+{
+	if (positive->is_seen)
+		return;
+	categories_finish(positive->others);
+	if (list_length(positive->others->sorted) > allows_one_class &&
+	    categories_lack_class(positive->others, positive->given))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("model never gives the class \"%s\"", positive->given),
+		        errdetail("It gives %s.", categories_list_values(positive->others)),
+		        errhint("Name one of them in positive."));
 }
 
 /* Sets of effects are bit masks: a bit for each axis, then one for all together. */
@@ -91,7 +121,7 @@ add_changes(RiskAccumulator *accumulator, const Counterfactuals *person, bool wa
 {
 	const ValueCombinations *combinations = accumulator->combinations;
 	int together = combinations->axis_count;
-	uint32 outside = combinations->outside_axes[person->own];
+	uint32 outside = person->outside_axes;
 	uint32 affected = 0;
 	uint32 made_positive = 0;
 
@@ -131,7 +161,7 @@ add_person(const Counterfactuals *person, void *context)
 		return;
 
 	GroupRisk *group =
-	    accumulator->keys ? find_group(accumulator, person->row) : accumulator->sums.everyone;
+	    accumulator->grouping ? find_group(accumulator, person->row) : accumulator->everyone;
 	bool was_positive = is_positive(accumulator, person, person->own);
 
 	group->people++;
@@ -140,89 +170,76 @@ add_person(const Counterfactuals *person, void *context)
 }
 
 static void
-name_positive(void *unused)
+add_group(const ValueCombinations *combinations, GroupRisk *sum, const GroupRisk *group)
 {
-	errcontext("positive, read as a value of the model's type");
-}
-
-static Datum
-read_positive(const char *string, Oid type)
-{
-	ErrorContextCallback context = {error_context_stack, name_positive, NULL};
-	Oid input;
-	Oid input_parameter;
-
-	getTypeInputInfo(type, &input, &input_parameter);
-	error_context_stack = &context;
-
-	Datum value = OidInputFunctionCall(input, (char *) string, input_parameter, -1);
-
-	error_context_stack = context.previous;
-	return value;
-}
-
-static int
-compare_groups(const void *first, const void *second, void *keys)
-{
-	const GroupRisk *a = lfirst((const ListCell *) first);
-	const GroupRisk *b = lfirst((const ListCell *) second);
-
-	return group_keys_compare(keys, a->values, b->values);
-}
-
-static void
-sum_groups(const ValueCombinations *combinations, RiskSums *sums)
-{
-	ListCell *cell;
-
-	foreach (cell, sums->groups)
+	work_check_interrupts();
+	sum->people += group->people;
+	for (int i = 0; i <= combinations->axis_count; i++)
 	{
-		const GroupRisk *group = lfirst(cell);
-
-		sums->everyone->people += group->people;
-		for (int i = 0; i <= combinations->axis_count; i++)
-		{
-			Effect *sum = &sums->everyone->effects[i];
-
-			sum->chance += group->effects[i].chance;
-			sum->affected += group->effects[i].affected;
-			sum->gained += group->effects[i].gained;
-			sum->lost += group->effects[i].lost;
-		}
+		sum->effects[i].chance += group->effects[i].chance;
+		sum->effects[i].affected += group->effects[i].affected;
+		sum->effects[i].gained += group->effects[i].gained;
+		sum->effects[i].lost += group->effects[i].lost;
 	}
 }
 
-RiskSums
-risk_sums_run(ValueCombinations *combinations, List *by, const char *positive, double probability)
+/* Puts the groups in order, joins the combinations that turned out to be one, and sums them all. */
+static List *
+finish_groups(RiskAccumulator *accumulator)
 {
-	RiskAccumulator accumulator = {
-	    .combinations = combinations,
-	    .sums = risk_sums_empty(combinations),
-	    .memory = CurrentMemoryContext,
-	    .keys = by != NIL ? group_keys_new(by) : NULL,
-	    .probability = probability,
-	    .positive_is_given = positive != NULL,
-	    .positive = positive ? read_positive(positive, combinations->model->type) : 0};
+	int *positions;
+	ListCell *cell;
+
+	grouping_finish(accumulator->grouping);
+
+	List *values = grouping_sorted(accumulator->grouping, &positions);
+	List *groups = NIL;
+
+	for (int i = 0; i < list_length(values); i++)
+		groups = lappend(groups, NULL);
+	foreach (cell, accumulator->by_combination)
+	{
+		int position = positions[foreach_current_index(cell)];
+		GroupRisk *group = lfirst(cell);
+
+		group->values = list_nth(values, position);
+		if (list_nth(groups, position))
+			add_group(accumulator->combinations, list_nth(groups, position), group);
+		else
+			lfirst(list_nth_cell(groups, position)) = group;
+	}
+	foreach (cell, groups)
+		add_group(accumulator->combinations, accumulator->everyone, lfirst(cell));
+	return groups;
+}
+
+RiskSums
+risk_sums_run(ValueCombinations *combinations, List *by, const char *positive, double probability,
+              bool allows_one_class)
+{
+	RiskSums sums = risk_sums_empty(combinations);
+	RiskAccumulator accumulator = {.combinations = combinations,
+	                               .everyone = sums.everyone,
+	                               .memory = CurrentMemoryContext,
+	                               .grouping =
+	                                   by != NIL ? grouping_new(combinations->reading, by) : NULL,
+	                               .probability = probability,
+	                               .positive = positive_class(combinations, positive)};
 	CounterfactualScan scan = {.handle = add_person, .context = &accumulator};
-	RiskSums *sums = &accumulator.sums;
 	ListCell *cell;
 
 	for (int axis = 0; axis < combinations->axis_count; axis++)
 	{
-		accumulator.step[axis][0] = probability / (combinations->axes[axis]->values->count - 1);
-		accumulator.step[axis][1] = probability / combinations->axes[axis]->values->count;
+		accumulator.step[axis][0] = probability / (combinations->axes[axis]->count - 1);
+		accumulator.step[axis][1] = probability / combinations->axes[axis]->count;
 	}
 	foreach (cell, by)
-		scan.columns = lappend(scan.columns, column_as_group(lfirst(cell)));
+		scan.columns = lappend(scan.columns, (char *) ((SourceColumn *) lfirst(cell))->sql);
 
-	sums->skipped = counterfactuals_run(combinations, &scan);
-	sums->has_positive = positive || !accumulator.saw_other_than_0_and_1;
-	if (positive && !accumulator.saw_positive && sums->skipped < combinations->rows)
-		ereport(WARNING, errmsg("model never gave the positive class \"%s\"", positive),
-		        errhint("Check its spelling."));
-	if (sums->groups != NIL)
-		qsort_arg(sums->groups->elements, list_length(sums->groups), sizeof(ListCell),
-		          compare_groups, accumulator.keys);
-	sum_groups(combinations, sums);
-	return *sums;
+	sums.skipped = counterfactuals_run(combinations, &scan);
+	check_positive(&accumulator.positive, allows_one_class);
+	sums.has_positive = positive || accumulator.positive.all_are_booleans;
+	if (accumulator.grouping)
+		sums.groups = finish_groups(&accumulator);
+	return sums;
 }

@@ -1,7 +1,8 @@
-/* Adding up an audit's trials: by group, and by attribute or all of them together. */
+/* Adds up people's counterfactuals: by group, and by attribute or for all of them together. */
 #ifndef ENVYFREE_RISK_RISK_SUMS_H
 #define ENVYFREE_RISK_RISK_SUMS_H
 
+#include "reading/grouping.h"
 #include "risk/value_combinations.h"
 
 typedef struct Effect
@@ -14,7 +15,7 @@ typedef struct Effect
 
 typedef struct GroupRisk
 {
-	char **values; /* of the `by` columns; NULL for NULL */
+	GroupValues values; /* of the `by` columns */
 	int64 people;
 	Effect effects[FLEXIBLE_ARRAY_MEMBER]; /* one for each axis, then one for all together */
 } GroupRisk;
@@ -30,8 +31,11 @@ typedef struct RiskSums
 /* Nobody, as the result of an audit that was not run. */
 extern RiskSums risk_sums_empty(const ValueCombinations *combinations);
 
-/* `by` is a List of SourceColumns, and `positive` may be NULL. */
+/*
+ * `by` is a List of SourceColumns. `positive` may be NULL. If not, the model must give it, unless
+ * it gives only one class and `allows_one_class`.
+ */
 extern RiskSums risk_sums_run(ValueCombinations *combinations, List *by, const char *positive,
-                              double probability);
+                              double probability, bool allows_one_class);
 
 #endif

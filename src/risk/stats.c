@@ -1,4 +1,3 @@
-/* The risk of stored predictions against stored perturbed ones. */
 #include "postgres.h"
 
 #include "utils/builtins.h"
@@ -6,7 +5,7 @@
 #include "pg/arguments.h"
 #include "pg/scan.h"
 #include "reading/prediction.h"
-#include "risk/discrimination.h"
+#include "risk/stats.h"
 
 double
 hoeffding_reach(double people, double confidence, int models)
@@ -56,26 +55,30 @@ take_counts(TupleTableSlot *row, void *context)
 
 RiskStats
 risk_stats_run(const Source *source, const SourceColumn *prediction, const SourceColumn *perturbed,
-               double confidence, const char *schema)
+               double confidence, const Reading *reading)
 {
 	Oid type = column_prediction_type(prediction);
 	Oid other = column_prediction_type(perturbed);
 	int64 counts[3] = {0};
 
 	check_confidence(confidence);
-	if (type != other)
-	{
-		if (!type_is_number(type) || !type_is_number(other))
-			reject_column_type(perturbed, psprintf("of the type of %s, %s", prediction->argument,
-			                                       format_type_be(type)));
+
+	/* Text reads any class, and is where the user's unknown words can be found. */
+	if (reading->unknown.is_given ||
+	    (type != other && !(type_is_number(type) && type_is_number(other))))
+		type = TEXTOID;
+	else if (type != other)
 		type = type_is_integer(type) && type_is_integer(other) ? INT8OID : NUMERICOID;
-	}
 
 	/* The aggregate, unlike a row handler, runs in parallel workers and on shards. */
-	const char *query =
-	    psprintf("SELECT (stats).people, (stats).skipped, (stats).changed FROM "
-	             "(SELECT %s.discrimination_stats(%s, %s) AS stats FROM %s) AS counted",
-	             schema, column_as(prediction, type), column_as(perturbed, type), source->sql);
+	const char *query = psprintf(
+	    "SELECT (stats).people, (stats).skipped, (stats).changed FROM "
+	    "(SELECT %s.discrimination_stats(%s, %s%s) AS stats FROM %s) AS counted",
+	    reading->schema, column_as(prediction, type), column_as(perturbed, type),
+	    reading->unknown.is_given ? psprintf(", '%g'::pg_catalog.float8, %s", DEFAULT_CONFIDENCE,
+	                                         reading_unknown_sql(reading))
+	                              : "",
+	    source->sql);
 
 	source_scan(source,
 	            &(SourceScan){.query = query, .handle_row = take_counts, .context = counts});

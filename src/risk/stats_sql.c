@@ -5,7 +5,15 @@
 #include "pg/state.h"
 #include "reading/prediction.h"
 #include "risk/confidence.h"
-#include "risk/discrimination.h"
+#include "risk/stats.h"
+
+enum
+{
+	ARG_PREDICTION = 1,
+	ARG_PERTURBED,
+	ARG_CONFIDENCE,
+	ARG_UNKNOWN
+};
 
 typedef struct RiskState
 {
@@ -14,6 +22,7 @@ typedef struct RiskState
 	int64 skipped;
 	int64 changed;
 	double confidence; /* 0 until a row gives one */
+	ScoreSigns signs;
 } RiskState;
 
 static bool
@@ -23,10 +32,11 @@ risk_state_is_valid(const void *bytes, size_t size)
 
 	return size == sizeof(RiskState) && state_count_is_valid(state->people) &&
 	       state_count_is_valid(state->skipped) && state->changed >= 0 &&
-	       state->changed <= state->people && state->confidence >= 0 && state->confidence < 1;
+	       state->changed <= state->people && state->confidence >= 0 && state->confidence < 1 &&
+	       state_count_is_valid(state->signs.words) && state_count_is_valid(state->signs.fractions);
 }
 
-static const StateKind risk_state = {STATE_TAG('R', 'S', 'K', 1), sizeof(RiskState),
+static const StateKind risk_state = {STATE_TAG('R', 'S', 'K', 2), sizeof(RiskState),
                                      risk_state_is_valid};
 STATE_REGISTER(risk_state)
 
@@ -35,21 +45,31 @@ static pg_attribute_always_inline Datum
 count_row(FunctionCallInfo fcinfo, Oid type, int step)
 {
 	RiskState *state = state_for_update(fcinfo, &risk_state);
-	bool has_confidence = PG_NARGS() > 3;
+	bool has_confidence = PG_NARGS() > ARG_CONFIDENCE;
+	ClassReader *reader = type == TEXTOID ? class_reader_of_call(fcinfo, ARG_UNKNOWN) : NULL;
+	Decision before;
+	Decision after;
 
 	if (unlikely(!state))
 		state = state_new(&risk_state, sizeof(RiskState));
-	if (unlikely(PG_ARGISNULL(1) || PG_ARGISNULL(2) || (has_confidence && PG_ARGISNULL(3))))
+	if (unlikely(
+	        PG_ARGISNULL(ARG_PREDICTION) || PG_ARGISNULL(ARG_PERTURBED) ||
+	        (has_confidence && PG_ARGISNULL(ARG_CONFIDENCE)) ||
+	        !decision_read(&before, type, PG_GETARG_DATUM(ARG_PREDICTION), reader, "prediction") ||
+	        !decision_read(&after, type, PG_GETARG_DATUM(ARG_PERTURBED), reader, "perturbed")))
 		state->skipped += step;
 	else
 	{
 		if (has_confidence)
-			settle_confidence(&state->confidence, PG_GETARG_FLOAT8(3));
+			settle_confidence(&state->confidence, PG_GETARG_FLOAT8(ARG_CONFIDENCE));
 		state->people += step;
-		state->changed += step * predictions_differ(type, PG_GETARG_DATUM(1), "prediction",
-		                                            PG_GETARG_DATUM(2), "perturbed");
+		state->changed += step * decisions_differ(type, before, after);
+		if (type == TEXTOID)
+		{
+			score_signs_add(&state->signs, before.name, step);
+			score_signs_add(&state->signs, after.name, step);
+		}
 	}
-
 	/* Only a direct call can take out a row that was never added. */
 	if (step < 0 && !risk_state_is_valid(state, sizeof(RiskState)))
 		PG_RETURN_NULL();
@@ -84,6 +104,10 @@ merge(void *into, const void *from)
 	state->people = state_add_counts(state->people, other->people);
 	state->skipped = state_add_counts(state->skipped, other->skipped);
 	state->changed += other->changed;
+	state->signs.words = state_add_counts(state->signs.words, other->signs.words);
+	state->signs.fractions = state_add_counts(state->signs.fractions, other->signs.fractions);
+	if (other->signs.fractions > 0)
+		state->signs.example = other->signs.example;
 	return state;
 }
 
@@ -100,7 +124,10 @@ final_state(FunctionCallInfo fcinfo)
 	static const RiskState no_rows;
 	const RiskState *state = state_read(fcinfo, 0, &risk_state);
 
-	return state ? state : &no_rows;
+	if (!state)
+		return &no_rows;
+	score_signs_check(&state->signs, "prediction");
+	return state;
 }
 
 PG_FUNCTION_INFO_V1(discrimination_risk_final);

@@ -67,6 +67,8 @@ EXAMPLES = {
     "sensitive": "'{sex,race}'",
     "spec": literal(SPEC),
     "options": "'{}'",
+    "unknown": "'{?,99}'",
+    ("envyfree_number", "name"): "'score'",
     "raise_on": "'never'",
     "confidence": "0.9",
     "ef_mixture": literal(MIXTURE),

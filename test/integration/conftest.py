@@ -118,10 +118,14 @@ def start_server():
         subprocess.run([ROOT / "scripts/as-server", "pg_ctl", "-s", "-D", name, "-m", "fast", "stop"], check=False)
 
 
-@pytest.fixture
-def data():
+def data_folder():
     """The folder of real data sets, which is not part of the repository."""
     folder = Path(os.environ.get("ENVYFREE_DATA", ROOT.parent / "shared/data"))
     if not folder.is_dir():
         pytest.skip(f"no real data in {folder}")
     return folder
+
+
+@pytest.fixture
+def data():
+    return data_folder()

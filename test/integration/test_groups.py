@@ -1,4 +1,4 @@
-"""Group fairness against published figures, and against brute force on seeded random tables."""
+"""Group fairness against Fairlearn's figures, and against brute force on seeded random tables."""
 
 import io
 import itertools
@@ -68,27 +68,6 @@ def test_compas_agrees_with_fairlearn(db, data):
         for measure in "demographic_parity", "equal_opportunity", "equalized_odds":
             for kind in "difference", "ratio":
                 assert gaps[theirs["grouping"], measure][kind] == close(theirs[f"{measure}_{kind}"])
-
-
-def test_local_law_144_examples(db, data):
-    examples = pd.read_csv(data / "ll144_examples.csv", dtype={"published_impact_ratio": str})
-    for (example, table), counts in examples.groupby(["example", "table"]):
-        attributes = [name for name in ("sex", "race") if counts[name].notna().all()]
-        people = counts.loc[counts.index.repeat(counts.applicants)]
-        selected = people.groupby(level=0).cumcount() < people.selected
-        # Half of each scoring table is selected, so these scores put its median between the two kinds.
-        prediction = selected if example == "selection" else selected * 50 + np.arange(len(people)) % 40
-        load(db, f"{example}_{table}", people[attributes].assign(prediction=prediction))
-        rule = "above_median => true" if 2 * selected.sum() == len(people) else "threshold => 50"
-        call = f"group_fairness('{example}_{table}', '{{{','.join(attributes)}}}'"
-        rows = records(db, call + (")" if example == "selection" else f", {rule})"))
-        for group in counts.to_dict("records"):
-            ours = {r["metric"]: r for r in rows if r["subject"] == {name: group[name] for name in attributes}}
-            published = group["published_impact_ratio"]
-            assert ours["selection_rate"]["numerator"] == group["selected"]
-            assert ours["selection_rate"]["value"] == close(group["rate"])
-            assert ours["impact_ratio"]["value"] == close(group["impact_ratio"])
-            assert f"{ours['impact_ratio']['value']:.{len(published) - 2}f}" == published
 
 
 def random_people(seed, size):

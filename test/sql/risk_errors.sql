@@ -2,13 +2,15 @@
 \set SHOW_CONTEXT never
 CREATE TEMP TABLE applicants AS
 SELECT id, id * 10 AS income, (ARRAY['F', 'M'])[1 + id % 2] AS sex, id % 3 AS race, 'NL' AS country,
-       id > 100 AS stored, NULL::int AS debt, ARRAY[id] AS tags, '{}'::json AS notes
+       id > 100 AS stored, NULL::int AS debt, ARRAY[id] AS tags
 FROM generate_series(1, 200) id;
 
 -- Stored predictions
 SELECT discrimination_risk(0.73, 1);
 SELECT discrimination_risk(1, 0.25::float8);
-SELECT discrimination_risk('NaN'::float8, 1);
+SELECT discrimination_risk('Infinity'::float8, 1);
+SELECT discrimination_risk('0.71', '0.72');
+SELECT weighted_vote(ARRAY['yes', '?']);
 SELECT discrimination_risk(1, 'Infinity'::numeric);
 SELECT discrimination_stats(1, 1, 95);
 SELECT discrimination_stats(1, 1, 0);
@@ -52,11 +54,10 @@ SELECT discrimination_audit('applicants', NULL, '{sex}');
 SELECT discrimination_audit('applicants', 'sex', '{}');
 SELECT discrimination_audit('applicants', 'sex', '{gender}');
 SELECT discrimination_audit('applicants', 'tags[1]', '{tags}');
-SELECT discrimination_audit('applicants', 'notes::text', '{notes}');
 SELECT discrimination_audit('applicants', 'income > 50', '{income}');
 SELECT discrimination_audit('applicants', 'sex', '{sex}', probability => 0);
 SELECT discrimination_audit('applicants', 'sex', '{sex}', confidence => 'NaN');
-SELECT discrimination_audit('applicants', 'race', '{race}', positive => 'yes');
+SELECT discrimination_audit('applicants', 'race', '{race}', positive => '7');
 SELECT gained FROM discrimination_audit('applicants', 'sex', '{sex}', positive => 'female');
 SELECT people FROM discrimination_audit('applicants', 'nullif(id, 7) > race', '{race}');
 SELECT discrimination_audit('applicants', 'sex', '{sex}', domains => '["F", "M"]');

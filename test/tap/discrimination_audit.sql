@@ -157,12 +157,12 @@ SELECT is(people, 500::bigint, 'a volatile source is read once')
 FROM discrimination_audit('SELECT (random() * 1e6)::int % 90 AS age FROM generate_series(1, 500)', 'age > 3', '{age}');
 
 CREATE VIEW spelt AS SELECT unnest('{F,f,M}'::text[]) AS sex;
-SELECT throws_like($$SELECT discrimination_audit('spelt', 'lower(sex) = ''f''', '{sex}')$$, '%differ only in case%',
-                   'two spellings of a value do not dilute the risk');
+SELECT is(risk, 1::float8, 'two spellings of a value do not dilute the risk')
+FROM discrimination_audit('spelt', $$lower(sex) = 'f'$$, '{sex}');
 SELECT is(round(risk::numeric * 3, 9), 2.0, 'unless both are listed')
 FROM discrimination_audit('spelt', $$lower(sex) = 'f'$$, '{sex}', domains => '{"sex": ["F", "f", "M"]}');
-SELECT throws_like($$SELECT discrimination_audit('spelt', 'sex = ''M''', '{sex}', domains => '{"sex": ["X", "m"]}')$$,
-                   'domains lists "m" for column "sex", which has "M"', 'a misspelt domain does not hide the risk');
+SELECT is((worst_case_risk, domains->>'sex')::text, (1, '["M", "X"]')::text, 'a listed value is tried as the column spells it')
+FROM discrimination_audit('spelt', $$sex = 'M'$$, '{sex}', domains => '{"sex": ["X", "m"]}');
 SELECT is((gained * 3, lost * 3)::text, '(2,1)', 'the positive class matches in any letter case')
 FROM discrimination_audit('spelt', 'sex', '{sex}', domains => '{"sex": ["F", "f", "M"]}', positive => 'm');
 

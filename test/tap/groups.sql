@@ -45,7 +45,7 @@ FROM (VALUES ('{1,2,3}', 1 / 3.0::float8), ('{1,2,3,4}', 0.5), ('{1,2,2,3}', 0.2
      group_fairness(format('SELECT 1 AS g, unnest(%L::int[]) AS prediction', scores), '{g}', above_median => true)
 WHERE metric = 'selection_rate';
 
-CREATE TYPE answer AS ENUM ('true', 'false');
+CREATE TYPE answer AS ENUM ('false', 'true');
 CREATE DOMAIN code AS integer;
 SELECT results_eq(format(query, type, 'g'), format(query, type, 'g::text'), type || ' groups give the result of text')
 FROM unnest('{::answer,::boolean,::boolean::int,::boolean::int::code,::boolean::int::float4,::char(9),::json,::jsonb}'::text[]) type,
@@ -67,9 +67,8 @@ CREATE FUNCTION audit_of(call text, groups text) RETURNS text LANGUAGE sql RETUR
     format('SELECT g, prediction, ARRAY[1, 2] AS utility, 1 AS allocation
             FROM unnest(%s) g, unnest(ARRAY[true, false]) prediction', groups));
 SELECT results_eq(audit_of(call, groups), 'VALUES (2::bigint)', format('%s are two groups in %s', groups, call))
-FROM audits, unnest(ARRAY['ARRAY[1.0, 1.00, 2]', $$'{0,-0,2}'::float8[]$$, $$ARRAY['', NULL]$$]) groups;
-SELECT throws_like(audit_of(call, groups), '%"g" has values that differ only in case or spaces', format('%s in %s', groups, call))
-FROM audits, unnest(ARRAY[$$ARRAY['Male', 'female', 'male']$$, $$ARRAY['F', 'F ']$$, $$ARRAY['F', E'F\r']$$]) groups;
+FROM audits, unnest(ARRAY['ARRAY[1.0, 1.00, 2]', $$'{0,-0,NaN}'::float8[]$$, $$ARRAY['', NULL, 'a']$$,
+                          $$ARRAY['Male', 'female', 'male']$$, $$ARRAY['F', 'F ', E'F\r', 'M']$$]) groups;
 
 SELECT is(ratio, expected, format('positive => %L', positive))
 FROM (VALUES (NULL, 0.5::float8), ('false', 1 / 3.0::float8), ('F', 1 / 3.0::float8), ('0', 1 / 3.0::float8), ('1', 0.5))

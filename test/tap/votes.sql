@@ -70,8 +70,8 @@ CREATE FUNCTION spelled(spelling text) RETURNS text LANGUAGE sql RETURN format(
      FROM votes', spelling);
 SELECT results_eq(format(query, spelled(spelling)), format(query, spelled(integers)), left(query, 24) || ' of ' || spelling)
 FROM (VALUES ('x::smallint', 'x'), ('x * 5000000000 - 7', 'x'), ('x::real', 'x'), ('x - 1::float8', 'x'), ('x * 1.00', 'x'),
-             ('x * 123456789012345.0', 'x'), ('x::varchar', 'x'), ('repeat(''long'', x * 2)', 'x'),
-             ('x > 0', 'sign(x)')) v (spelling, integers),
+             ('x * 123456789012345.0', 'x'), ('x::varchar', 'x'), ('repeat(''long'', x * 2 + 1)', 'x'),
+             ('x > 0', 'sign(x)'), ('(x + 9)::text', 'x')) v (spelling, integers),
      unnest(ARRAY['SELECT ensemble_risk(predictions, perturbed, ARRAY[3, 1, 1, 2, 0, 1], 0.9) FROM (%s) s',
                   'SELECT tandem_risk(predictions, perturbed) FROM (%s) s',
                   'SELECT * FROM prune_ensemble(%L)']) query;
@@ -112,7 +112,7 @@ SELECT is(perturb(NULL, ARRAY[1, 2], 1), NULL, 'NULL stays NULL');
 CREATE TABLE stored AS
 SELECT part, array_agg(md5(i::text) || part ORDER BY i) AS domain, array_agg((i = part)::int::float8 ORDER BY i) AS weights
 FROM generate_series(1, 3) part, generate_series(1, 1000) i GROUP BY part;
-SELECT ok(bool_and(perturb('', domain, key) = ANY (domain)
+SELECT ok(bool_and(perturb('x', domain, key) = ANY (domain)
                    AND weighted_vote(ARRAY(SELECT generate_series(1, 1000)), weights) = part), 'stored arrays')
 FROM stored, generate_series(1, 20) key;
 CREATE FUNCTION shifting_votes() RETURNS SETOF int LANGUAGE plpgsql AS $$
@@ -132,8 +132,8 @@ CREATE FUNCTION pruned(votes text, labels text) RETURNS text LANGUAGE sql RETURN
 SELECT throws_like(pruned(votes, labels), message, format('labels %s do not go with votes %s', labels, votes))
 FROM (VALUES ('ARRAY[0, 1]', 'ARRAY[-1, 1]', '%does not have the classes%'),
              ('ARRAY[false, true]', 'ARRAY[1, 2]', '%does not have the classes%'),
-             ($$ARRAY['a', 'b', 'c']$$, $$ARRAY['x', 'y']$$, '%does not have the classes%'),
-             ($$ARRAY['Yes', 'No']$$, $$ARRAY['yes']$$, '%differ only in case%')) v (votes, labels, message);
+             ($$ARRAY['a', 'b', 'c']$$, $$ARRAY['x', 'y']$$, '%does not have the classes%')) v (votes, labels, message);
+SELECT results_eq(pruned('ARRAY[true]', $$ARRAY['Yes', ' y', '1.0', 'no', '?']$$), 'VALUES (0.25::float8)', 'labels in text');
 SELECT results_eq(pruned('ARRAY[0, 1]', 'ARRAY[0, 0, 1, 2]'), 'VALUES (0.5::float8)', 'a rare class may never be predicted');
 
 SELECT * FROM finish();

@@ -1,13 +1,14 @@
 /*
- * Discrimination risk over a source, as plain structs: for the SQL functions and for reports.
+ * The discrimination audit of a model, as plain structs for the SQL function and for reports.
  * Results are allocated in the current memory context. An undefined figure is NaN.
  */
-#ifndef ENVYFREE_RISK_DISCRIMINATION_H
-#define ENVYFREE_RISK_DISCRIMINATION_H
+#ifndef ENVYFREE_RISK_AUDIT_H
+#define ENVYFREE_RISK_AUDIT_H
 
 #include "utils/jsonb.h"
 
 #include "core/stats/intervals.h"
+#include "reading/reading.h"
 #include "risk/expression.h"
 
 typedef struct AuditArguments
@@ -19,6 +20,7 @@ typedef struct AuditArguments
 	const char *positive;    /* or NULL */
 	double probability;
 	double confidence;
+	Reading *reading;
 	/*
 	 * 0 makes every audit that would test nothing an error. With more, a source that has fewer
 	 * rows, or no prediction at all, gives only the rows for everyone, with NaN for each figure.
@@ -31,6 +33,7 @@ typedef struct AuditRow
 	List *attributes; /* C strings: one, or all of them */
 	Jsonb *subject;
 	bool is_everyone; /* the subject is {} */
+	bool is_known;    /* none of its values is unknown */
 	int64 people;
 	double risk;
 	Range interval;
@@ -65,26 +68,5 @@ extern AuditPlan *audit_plan(const Source *source, const AuditArguments *argumen
 
 /* Scans twice, so it keeps the source's rows if the caller has not. The caller closes it. */
 extern RiskAudit audit_run(Source *source, const AuditPlan *plan);
-
-typedef struct RiskStats
-{
-	int64 people;
-	int64 skipped;
-	int64 changed;
-	double risk;
-	Range interval;
-	double hoeffding_bound;
-} RiskStats;
-
-/* How far above its measured risk the true risk of any one of so many models can lie. */
-extern double hoeffding_reach(double people, double confidence, int models);
-
-extern RiskStats risk_stats_from_counts(int64 people, int64 skipped, int64 changed,
-                                        double confidence);
-
-/* discrimination_stats over two columns, in one scan. `schema` is from extension_schema(). */
-extern RiskStats risk_stats_run(const Source *source, const SourceColumn *prediction,
-                                const SourceColumn *perturbed, double confidence,
-                                const char *schema);
 
 #endif

@@ -1,0 +1,84 @@
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/datum.h"
+
+#include "pg/arguments.h"
+#include "pg/packed.h"
+#include "reading/class_reader.h"
+#include "reading/reading.h"
+
+/* Predictions have few spellings, and short ones. Any others are parsed each time. */
+#define MAX_REMEMBERED 2000
+#define MAX_REMEMBERED_BYTES 200
+
+typedef struct CallReader
+{
+	ClassReader *reader;
+	Datum unknown; /* the argument's bytes, or 0 */
+} CallReader;
+
+ClassReader *
+class_reader_new(UnknownWords unknown)
+{
+	ClassReader *reader = palloc(sizeof(ClassReader));
+
+	*reader = (ClassReader){CurrentMemoryContext, unknown, dictionary_new()};
+	return reader;
+}
+
+ClassReader *
+class_reader_of_call(FunctionCallInfo fcinfo, int unknown)
+{
+	Datum given =
+	    unknown < PG_NARGS() && !PG_ARGISNULL(unknown) ? packed_argument(fcinfo, unknown) : 0;
+	CallReader *call = fcinfo->flinfo->fn_extra;
+
+	if (unlikely(!call))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		call = palloc(sizeof(CallReader));
+		*call = (CallReader){class_reader_new(argument_unknown(fcinfo, unknown)),
+		                     given ? datumCopy(given, false, -1) : 0};
+		fcinfo->flinfo->fn_extra = call;
+		MemoryContextSwitchTo(caller);
+	}
+	if (given && call->unknown ? !datumIsEqual(given, call->unknown, false, -1)
+	                           : given != call->unknown)
+		reject_changed_argument("unknown");
+	return call->reader;
+}
+
+static pg_noinline const ClassName *
+parse_class(ClassReader *reader, const char *bytes, int length)
+{
+	bool is_kept = length <= MAX_REMEMBERED_BYTES && list_length(reader->names) < MAX_REMEMBERED;
+	MemoryContext caller = MemoryContextSwitchTo(is_kept ? reader->memory : CurrentMemoryContext);
+	const char *spelling = pnstrdup(bytes, length);
+	ClassName *name = NULL;
+
+	if (!is_unknown_class(&reader->unknown, spelling))
+	{
+		name = palloc(sizeof(ClassName));
+		*name = class_name_of(spelling);
+	}
+	if (is_kept)
+	{
+		dictionary_add(&reader->spellings, bytes, length);
+		reader->names = lappend(reader->names, name);
+	}
+	MemoryContextSwitchTo(caller);
+	return name;
+}
+
+const ClassName *
+class_read(ClassReader *reader, Datum value)
+{
+	const text *spelling = DatumGetTextPP(value);
+	int length = VARSIZE_ANY_EXHDR(spelling);
+	int number = dictionary_find(&reader->spellings, VARDATA_ANY(spelling), length);
+
+	return likely(number >= 0) ? list_nth(reader->names, number)
+	                           : parse_class(reader, VARDATA_ANY(spelling), length);
+}

@@ -1,0 +1,117 @@
+#include "postgres.h"
+
+#include "access/htup_details.h"
+
+#include "core/base/work.h"
+#include "pg/json.h"
+#include "pg/scratch.h"
+#include "reading/grouping.h"
+
+Grouping *
+grouping_new(Reading *reading, List *columns)
+{
+	Grouping *grouping = WORK_ALLOC(Grouping, 1);
+
+	*grouping = (Grouping){list_length(columns), WORK_ALLOC(Categories *, list_length(columns)),
+	                       dictionary_new()};
+	for (int i = 0; i < grouping->width; i++)
+		grouping->columns[i] =
+		    categories_new(reading, list_nth(columns, i), READ_AS_GROUPS, PG_INT32_MAX);
+	return grouping;
+}
+
+int
+grouping_add(Grouping *grouping, const Datum *values, const bool *nulls, int64 rows)
+{
+	/* The values are columns of one row. */
+	const Category *group[MaxTupleAttributeNumber];
+
+	for (int i = 0; i < grouping->width; i++)
+		group[i] = categories_add(grouping->columns[i], values[i], nulls[i], rows)->category;
+	return dictionary_add(&grouping->combinations, (const char *) group,
+	                      grouping->width * (int) sizeof(Category *));
+}
+
+void
+grouping_finish(Grouping *grouping)
+{
+	ListCell *cell;
+
+	for (int i = 0; i < grouping->width; i++)
+		categories_finish(grouping->columns[i]);
+	foreach (cell, grouping->combinations.words)
+	{
+		const Category **group = lfirst(cell);
+
+		work_check_interrupts();
+		for (int i = 0; i < grouping->width; i++)
+			group[i] = category_merged(group[i]);
+	}
+}
+
+int
+group_compare(GroupValues a, GroupValues b, int width)
+{
+	for (int i = 0; i < width; i++)
+		if (a[i] != b[i])
+			return a[i] && b[i] ? a[i]->position - b[i]->position : !a[i] - !b[i];
+	return 0;
+}
+
+static int
+compare_combinations(const void *a, const void *b, void *context)
+{
+	const Grouping *grouping = context;
+
+	work_check_interrupts();
+	return group_compare(grouping_group(grouping, *(const int *) a),
+	                     grouping_group(grouping, *(const int *) b), grouping->width);
+}
+
+List *
+grouping_sorted(const Grouping *grouping, int **positions)
+{
+	int count = grouping_count(grouping);
+	int *order = WORK_ALLOC(int, count);
+	List *groups = NIL;
+
+	*positions = WORK_ALLOC(int, count);
+	for (int i = 0; i < count; i++)
+		order[i] = i;
+	qsort_arg(order, count, sizeof(int), compare_combinations, (void *) grouping);
+	for (int i = 0; i < count; i++)
+	{
+		if (i == 0 || compare_combinations(&order[i - 1], &order[i], (void *) grouping) != 0)
+			groups = lappend(groups, (void *) grouping_group(grouping, order[i]));
+		(*positions)[order[i]] = list_length(groups) - 1;
+	}
+	work_free(order);
+	return groups;
+}
+
+bool
+group_is_known(GroupValues group, int width)
+{
+	for (int i = 0; i < width; i++)
+		if (!group[i])
+			return false;
+	return true;
+}
+
+/* Building a jsonb leaves a kilobyte behind, and groups can be many. */
+Jsonb *
+group_subject(GroupValues group, List *columns)
+{
+	MemoryContext caller = begin_scratch();
+	JsonBuilder json = {0};
+
+	json_open_object(&json, NULL);
+	for (int i = 0; i < list_length(columns); i++)
+		json_add_text(&json, ((SourceColumn *) list_nth(columns, i))->name,
+		              category_name(group[i]));
+	json_close_object(&json);
+
+	Jsonb *built = json_finish(&json);
+
+	return end_scratch(caller, built, VARSIZE(built));
+}
