@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 
 #include "pg/text.h"
@@ -120,6 +121,7 @@ class_name_of(const char *value)
 			name.truth = truth;
 	if (name.truth != NO_TRUTH && !is_among(folded, (const char *[]){"y", "n", NULL}))
 		name.key = booleans[name.truth][0];
+	name.key_hash = hash_bytes((const unsigned char *) name.key, (int) strlen(name.key));
 	return name;
 }
 

@@ -34,6 +34,7 @@ typedef struct ClassName
 	const char *key;    /* spellings with one key are one class; true is "1", and false "0" */
 	double number;      /* or NaN */
 	int truth;          /* 0, 1 or NO_TRUTH */
+	uint32 key_hash;    /* tells most keys apart without reading them */
 } ClassName;
 
 extern ClassName class_name_of(const char *value);
@@ -51,9 +52,10 @@ class_is_letter(const ClassName *name)
 static inline bool
 same_class(const ClassName *a, const ClassName *b)
 {
-	return a == b || strcmp(a->key, b->key) == 0 ||
-	       (a->truth != NO_TRUTH && a->truth == b->truth &&
-	        !(class_is_letter(a) && class_is_letter(b)));
+	if (a->key_hash == b->key_hash && (a == b || strcmp(a->key, b->key) == 0))
+		return true;
+	return a->truth != NO_TRUTH && a->truth == b->truth &&
+	       !(class_is_letter(a) && class_is_letter(b));
 }
 
 /* A number with a fraction is a score, unless other values of its column are not numbers. */

@@ -52,9 +52,9 @@ static void
 place_person(CounterfactualRun *run, const Datum *values, const bool *nulls)
 {
 	const ValueCombinations *combinations = run->combinations;
+	uint32 respelt = 0;
 	int own = 0;
 
-	run->respelt_axes = 0;
 	for (int axis = 0; axis < combinations->axis_count; axis++)
 	{
 		const SensitiveAttribute *attribute = combinations->axes[axis];
@@ -64,10 +64,11 @@ place_person(CounterfactualRun *run, const Datum *values, const bool *nulls)
 			reject_changed_source();
 		own += placement.slot * attribute->stride;
 		run->same_slots[axis] = placement.same_slot;
-		run->respelt_axes |= (uint32) (placement.same_slot != NO_SLOT) << axis;
+		respelt |= (uint32) (placement.same_slot != NO_SLOT) << axis;
 	}
 	run->person.own = own;
-	run->person.outside_axes = combinations->outside_axes[own] & ~run->respelt_axes;
+	run->person.outside_axes = combinations->outside_axes[own] & ~respelt;
+	run->respelt_axes = respelt;
 }
 
 /* Turns an answer into a decision, and returns whether it is NULL or unknown. */
@@ -121,9 +122,15 @@ list_changes(CounterfactualRun *run, Oid type, Datum answer, bool answer_is_null
 	{
 		if (outside_axes[i] & inside)
 			continue;
-		nulls[i] = read_decision(run, type, answers[i], nulls[i], &decisions[i]);
+
+		Decision decision = {0};
+		bool is_null = read_decision(run, type, answers[i], nulls[i], &decision);
+
+		if (unlikely(is_null))
+			nulls[i] = true;
+		decisions[i] = decision;
 		changes[count] = i;
-		count += differ(type, own, own_is_null, decisions[i], nulls[i]);
+		count += differ(type, own, own_is_null, decision, is_null);
 	}
 	if (differ(type, own, own_is_null, decisions[person->own], nulls[person->own]))
 		reject_two_answers(combinations->model);
