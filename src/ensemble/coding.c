@@ -4,6 +4,7 @@
 
 #include "core/base/work.h"
 #include "ensemble/coding.h"
+#include "reading/names.h"
 
 static Categories *
 classes_new(Reading *reading, const SourceColumn *column, bool is_text)

@@ -2,6 +2,7 @@
 
 #include "core/base/work.h"
 #include "groups/classes.h"
+#include "reading/names.h"
 
 /* The predictions or the labels, and which audited class each of their categories is. */
 typedef struct ClassColumn

@@ -5,6 +5,7 @@
 #include "core/base/work.h"
 #include "core/groups/rate_gaps.h"
 #include "groups/reference.h"
+#include "reading/names.h"
 
 static __attribute__((noreturn)) void
 reject_shape(void)
@@ -15,7 +16,7 @@ reject_shape(void)
 }
 
 static char *
-value_text(const JsonbValue *value)
+spec_value_text(const JsonbValue *value)
 {
 	if (value->type == jbvString)
 		return pnstrdup(value->val.string.val, value->val.string.len);
@@ -59,10 +60,10 @@ reference_read(const Source *source, const GroupRequest *request, Jsonb *referen
 	{
 		work_check_interrupts();
 		if (token == WJB_KEY)
-			position =
-			    attribute_position(request, source_column(source, value_text(&value), "reference"));
+			position = attribute_position(
+			    request, source_column(source, spec_value_text(&value), "reference"));
 		else if (token == WJB_VALUE)
-			lfirst(list_nth_cell(values, position)) = value_text(&value);
+			lfirst(list_nth_cell(values, position)) = spec_value_text(&value);
 	}
 	return values;
 }

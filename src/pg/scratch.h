@@ -14,6 +14,12 @@ begin_scratch(void)
 	    AllocSetContextCreate(CurrentMemoryContext, "envyfree scratch", ALLOCSET_DEFAULT_SIZES));
 }
 
+static inline void
+drop_scratch(MemoryContext caller)
+{
+	MemoryContextDelete(MemoryContextSwitchTo(caller));
+}
+
 /* Keeps a copy of the result alone. */
 static inline void *
 end_scratch(MemoryContext caller, const void *result, size_t size)

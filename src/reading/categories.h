@@ -9,6 +9,7 @@
 #define ENVYFREE_READING_CATEGORIES_H
 
 #include "reading/reading.h"
+#include "reading/typed_value.h"
 
 typedef enum CategoryKind
 {
@@ -35,6 +36,7 @@ struct Category
 	Spelling *spellings; /* once finished, the commonest is first */
 	Category *merged_into;
 	int64 rows;   /* once finished */
+	double size;  /* likewise, if all are numbers */
 	int position; /* likewise, among the sorted ones */
 	int number;   /* from 0, in the order of arrival */
 	bool is_listed;
@@ -44,15 +46,17 @@ typedef struct Categories
 {
 	const SourceColumn *column;
 	CategoryKind kind;
-	List *spellings; /* by number */
+	ValueType type;
+	Reading *reading; /* or NULL */
+	MemoryContext memory;
+	struct CategoryIndex *index;
+	List *spellings; /* by number; the first is NULL */
 	List *arrivals;  /* every Category by number, even if it was merged into another */
 
 	/* categories_finish() sets these. */
 	List *sorted;
 	bool are_numbers;  /* all known values are, whatever the column's type */
 	bool are_booleans; /* likewise, with 0 and 1; only for classes */
-
-	struct CategoryIndex *index;
 } Categories;
 
 /*
@@ -82,17 +86,12 @@ extern const Spelling *categories_spelling(const Categories *categories, Datum v
 extern const Category *categories_match(const Categories *categories, Datum value,
                                         bool *is_unknown);
 
-/* The finished category that the user's `name` stands for, or NULL. */
-extern const Category *categories_find(const Categories *categories, const char *name);
-
-/*
- * Whether a class that the user named must be refused: no row has it, and it may be misspelt. True
- * or false in a column of booleans cannot be.
+/* Values with one key are one category. A plain type keeps no keys, so there the second finds none.
  */
-extern bool categories_lack_class(const Categories *categories, const char *name);
+extern const char *categories_key(const Categories *categories, const char *text);
+extern Category *categories_with_key(const Categories *categories, const char *key);
 
-/* For an error's detail: "F" and "M", or no known value. */
-extern char *categories_list_values(const Categories *categories);
+extern void category_merge(Category *category, Category *into);
 
 /* The category that this one is part of by now. Takes NULL too. */
 static inline Category *

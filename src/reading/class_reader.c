@@ -2,8 +2,8 @@
 
 #include "utils/builtins.h"
 #include "utils/datum.h"
+#include "utils/memutils.h"
 
-#include "pg/arguments.h"
 #include "pg/packed.h"
 #include "reading/class_reader.h"
 #include "reading/reading.h"
@@ -34,19 +34,23 @@ class_reader_of_call(FunctionCallInfo fcinfo, int unknown)
 	    unknown < PG_NARGS() && !PG_ARGISNULL(unknown) ? packed_argument(fcinfo, unknown) : 0;
 	CallReader *call = fcinfo->flinfo->fn_extra;
 
-	if (unlikely(!call))
-	{
-		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+	if (likely(call) && (given && call->unknown ? datumIsEqual(given, call->unknown, false, -1)
+	                                            : given == call->unknown))
+		return call->reader;
 
-		call = palloc(sizeof(CallReader));
-		*call = (CallReader){class_reader_new(argument_unknown(fcinfo, unknown)),
-		                     given ? datumCopy(given, false, -1) : 0};
-		fcinfo->flinfo->fn_extra = call;
-		MemoryContextSwitchTo(caller);
-	}
-	if (given && call->unknown ? !datumIsEqual(given, call->unknown, false, -1)
-	                           : given != call->unknown)
-		reject_changed_argument("unknown");
+	/* The words can differ from one group of rows to the next. */
+	fcinfo->flinfo->fn_extra = NULL;
+	if (call)
+		MemoryContextDelete(call->reader->memory);
+
+	MemoryContext caller = MemoryContextSwitchTo(
+	    AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "envyfree classes", ALLOCSET_SMALL_SIZES));
+
+	call = palloc(sizeof(CallReader));
+	*call = (CallReader){class_reader_new(argument_unknown(fcinfo, unknown)),
+	                     given ? datumCopy(given, false, -1) : 0};
+	fcinfo->flinfo->fn_extra = call;
+	MemoryContextSwitchTo(caller);
 	return call->reader;
 }
 
@@ -58,7 +62,9 @@ parse_class(ClassReader *reader, const char *bytes, int length)
 	const char *spelling = pnstrdup(bytes, length);
 	ClassName *name = NULL;
 
-	if (!is_unknown_class(&reader->unknown, spelling))
+	if (is_unknown_class(&reader->unknown, spelling))
+		check_unknown_class(spelling, "the predictions");
+	else
 	{
 		name = palloc(sizeof(ClassName));
 		*name = class_name_of(spelling);

@@ -170,3 +170,13 @@ is_unknown_class(const UnknownWords *unknown, const char *value)
 
 	return is_unknown(unknown, folded) || is_unknown(unknown, bare) || strcmp(bare, "na") == 0;
 }
+
+void
+check_unknown_class(const char *value, const char *where)
+{
+	if (class_name_of(value).truth != NO_TRUTH)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("unknown would leave out the class \"%s\" of %s", value, where),
+		        errhint("It applies to every column. For a code of one column, pass a SELECT with "
+		                "NULLIF()."));
+}

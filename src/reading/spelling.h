@@ -85,4 +85,10 @@ extern bool is_unknown(const UnknownWords *unknown, const char *folded);
 /* The same for a prediction or label, where NA is unknown too. */
 extern bool is_unknown_class(const UnknownWords *unknown, const char *value);
 
+/*
+ * For a class that is unknown: refuses true or false. Without either every gap and risk would be 0,
+ * and a code such as 0 was surely meant for another column. `where` names the column.
+ */
+extern void check_unknown_class(const char *value, const char *where);
+
 #endif

@@ -21,6 +21,7 @@ typedef struct MeasureInfo
 {
 	const char *name;
 	Unit unit;
+	Chart chart;
 	const char *title;    /* NULL for a measure that no section has: a row that someone added */
 	const char *question; /* that it answers, or NULL */
 
@@ -29,7 +30,6 @@ typedef struct MeasureInfo
 	 */
 	void (*describe)(Writer *writer, const Finding *finding, const char *value);
 	const char *preposition; /* between the title and the attributes; NULL for "by" */
-	Chart chart;
 	bool is_per_group; /* there are many, so they have no trend and are listed only if they do not
 	                      pass */
 	int order;         /* among all measures; measure_info() sets it */

@@ -159,10 +159,11 @@ describe_risk(Writer *writer, const Finding *finding, const char *value)
 
 #define QUESTION "Does the decision depend on who someone is?"
 
-static const MeasureInfo measures[] = {
-    {"worst_case_risk", UNIT_SHARE, "Discrimination risk", QUESTION, describe_risk, "from"},
-    {"discrimination_risk", UNIT_SHARE, "Discrimination risk", QUESTION, describe_risk, "from"},
-    {NULL}};
+static const MeasureInfo measures[] = {{"worst_case_risk", UNIT_SHARE, CHART_NONE,
+                                        "Discrimination risk", QUESTION, describe_risk, "from"},
+                                       {"discrimination_risk", UNIT_SHARE, CHART_NONE,
+                                        "Discrimination risk", QUESTION, describe_risk, "from"},
+                                       {NULL}};
 
 static const char *const keys[] = {"model",    "sensitive",      "by",          "domains",
                                    "positive", "probability",    "prediction",  "perturbed",

@@ -123,13 +123,12 @@ describe_envy(Writer *writer, const Finding *finding, const char *value)
 	write_text(writer, ".");
 }
 
-static const MeasureInfo measures[] = {{"envy_rate", UNIT_SHARE, "Envy",
-                                        "Do people prefer what others get?", describe_envy,
-                                        .chart = CHART_HISTOGRAM},
-                                       {"group_envy_rate", UNIT_SHARE, "Envy between groups",
-                                        "Does one group prefer what another gets?", describe_envy,
-                                        .chart = CHART_HEAT_MAP, .is_per_group = true},
-                                       {NULL}};
+static const MeasureInfo measures[] = {
+    {"envy_rate", UNIT_SHARE, CHART_HISTOGRAM, "Envy", "Do people prefer what others get?",
+     describe_envy},
+    {"group_envy_rate", UNIT_SHARE, CHART_HEAT_MAP, "Envy between groups",
+     "Does one group prefer what another gets?", describe_envy, .is_per_group = true},
+    {NULL}};
 
 static const char *const keys[] = {"utility",  "allocation",     "tolerance",   "groups", "bins",
                                    "max_rate", "max_group_rate", SETTINGS_KEYS, NULL};

@@ -305,9 +305,9 @@ static void describe_gap(Writer *writer, const Finding *finding, const char *val
 
 /* clang-format off */
 #define GAP(name, title, question) \
-	{name "_ratio", UNIT_RATIO, title, question, describe_gap}, \
-	{name "_difference", UNIT_POINTS, title, question, describe_gap}
-#define RATE(name, unit, title) {name, unit, title, .chart = CHART_RATES, .is_per_group = true}
+	{name "_ratio", UNIT_RATIO, CHART_NONE, title, question, describe_gap}, \
+	{name "_difference", UNIT_POINTS, CHART_NONE, title, question, describe_gap}
+#define RATE(name, unit, title) {name, unit, CHART_RATES, title, .is_per_group = true}
 /* clang-format on */
 
 static const MeasureInfo measures[] = {

@@ -3,6 +3,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/base/work.h"
+#include "reading/names.h"
 #include "risk/attribute.h"
 
 #define MAX_VALUES 100

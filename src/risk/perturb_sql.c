@@ -13,7 +13,6 @@
 #include "pg/packed.h"
 #include "pg/text.h"
 #include "reading/categories.h"
-#include "reading/typed_value.h"
 
 /* Keeps these draws apart from those of ef_predict() for the same key. */
 #define PERTURB_SEED UINT64_C(0x7065727475726221)
@@ -25,7 +24,7 @@ typedef struct Domain
 	Datum array;
 	SourceColumn column;
 	Categories *values;
-	ValueType type;
+	int count;
 	int *drawn;  /* the position in `values` of each place in the order of the draw */
 	int *places; /* its inverse */
 } Domain;
@@ -34,7 +33,7 @@ static Categories *
 distinct_values(Domain *domain, ArrayType *array)
 {
 	Categories *values = categories_new(NULL, &domain->column, READ_AS_GROUPS, 0);
-	const TypeCacheEntry *type = domain->type.entry;
+	const TypeCacheEntry *type = values->type.entry;
 	Datum *elements;
 	bool *nulls;
 	int length;
@@ -65,15 +64,16 @@ compare_spellings(const void *a, const void *b, void *spellings)
 
 /* Text goes by its bytes in UTF-8, so that a restore with another collation changes no draw. */
 static void
-order_for_drawing(Domain *domain, List *values)
+order_for_drawing(Domain *domain, const Categories *categories)
 {
-	int count = list_length(values);
+	List *values = categories->sorted;
+	int count = domain->count = list_length(values);
 
 	domain->drawn = palloc(count * sizeof(int));
 	domain->places = palloc(count * sizeof(int));
 	for (int i = 0; i < count; i++)
 		domain->drawn[i] = i;
-	if (!domain->type.is_ordered)
+	if (!categories->type.is_ordered)
 	{
 		const char **spellings = palloc(count * sizeof(char *));
 
@@ -117,11 +117,10 @@ read_domain(FunctionCallInfo fcinfo)
 
 	domain->column = (SourceColumn){.type = getBaseType(ARR_ELEMTYPE(elements)),
 	                                .collation = PG_GET_COLLATION()};
-	domain->type = value_type_of(&domain->column);
 
 	Categories *values = distinct_values(domain, elements);
 
-	order_for_drawing(domain, values->sorted);
+	order_for_drawing(domain, values);
 	domain->values = values;
 	MemoryContextSwitchTo(caller);
 	return domain;
@@ -143,13 +142,13 @@ perturb(FunctionCallInfo fcinfo, const char *key, size_t key_length)
 
 	bool is_unknown;
 	const Category *own = categories_match(domain->values, PG_GETARG_DATUM(0), &is_unknown);
-	int other = (int) (hash_mix(draw) % (list_length(values) - (own != NULL)));
+	int other = (int) (hash_mix(draw) % (domain->count - (own != NULL)));
 
 	/* It stays unknown, as a NULL does. */
 	if (is_unknown)
 		return PG_GETARG_DATUM(0);
 	other += own && other >= domain->places[own->position];
-	return value_copy(&domain->type,
+	return value_copy(&domain->values->type,
 	                  ((Category *) list_nth(values, domain->drawn[other]))->spellings->value);
 }
 

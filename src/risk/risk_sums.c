@@ -2,6 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/work.h"
+#include "reading/names.h"
 #include "risk/counterfactuals.h"
 #include "risk/risk_sums.h"
 

@@ -265,6 +265,22 @@ def test_codes_for_unknown_apply_to_numbers_too(db):
         assert db.rows(query.format(rows_of(rows.format(-9)))) == db.rows(query.format(rows_of(rows.format("NULL"))))
 
 
+def test_a_code_cannot_remove_half_of_the_decisions(db):
+    source = rows_of("(0,1,0,5), (1,1,1,5), (2,0,1,5)")
+    for section in (
+        {"discrimination": {"prediction": "p", "perturbed": "y"}},
+        {"group_fairness": {"groups": ["g"], "prediction": "p"}},
+    ):
+        with pytest.raises(Refused, match='would leave out the class "0"'):
+            db.run(f"SELECT * FROM fairness_report({source}, {literal(section | {'unknown': [0]})})")
+
+
+def test_each_group_of_an_aggregate_can_have_its_own_words(db):
+    assert db.rows("""SELECT (discrimination_stats(p, 'x', 0.95, ARRAY[word])).skipped
+                      FROM unnest('{a,b,c}'::text[]) word, unnest('{a,a,b}'::text[]) p
+                      GROUP BY word ORDER BY word""") == [(2,), (1,), (0,)]
+
+
 def test_unknown_words_stay_text_in_a_query(db):
     word = "'); SELECT 1/0; -- \\"
     source = listed(g="ARRAY[1, 1]", score=texts("0.7", word))
