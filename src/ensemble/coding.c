@@ -11,8 +11,10 @@ classes_new(Reading *reading, const SourceColumn *column, bool is_text)
 {
 	SourceColumn *element = WORK_ALLOC(SourceColumn, 1);
 
-	*element = (SourceColumn){
-	    .name = column->name, .argument = column->argument, .type = is_text ? TEXTOID : INT8OID};
+	*element = (SourceColumn){.name = column->name,
+	                          .argument = column->argument,
+	                          .type = is_text ? TEXTOID : INT8OID,
+	                          .collation = column->collation};
 	return categories_new(reading, element, READ_AS_CLASSES, MAX_OUTCOMES);
 }
 
@@ -48,6 +50,21 @@ coding_add(Coding *coding, const VoteRow *row, const uint16_t *ranks, int member
 	add_class(coding->labelled, row, row->count - 1);
 }
 
+/* Votes are compared one row at a time, and there Y is never T. */
+static bool
+is_predicted(const Coding *coding, const char *label)
+{
+	const Category *found = categories_find(coding->predicted, label);
+
+	if (!found)
+		return false;
+
+	ClassName predicted = class_name_of(category_name(found));
+	ClassName labelled = class_name_of(label);
+
+	return predicted.truth == NO_TRUTH || same_class(&predicted, &labelled);
+}
+
 void
 coding_check(Coding *coding)
 {
@@ -62,7 +79,7 @@ coding_check(Coding *coding)
 	int labelled = list_length(coding->labelled->sorted);
 
 	foreach (cell, coding->labelled->sorted)
-		if (categories_find(coding->predicted, category_name(lfirst(cell))))
+		if (is_predicted(coding, category_name(lfirst(cell))))
 			shared++;
 		else
 			stranger = category_name(lfirst(cell));

@@ -136,7 +136,7 @@ read_votes(FunctionCallInfo fcinfo, const Source *source, Reading *reading, Prun
 	                       votes_sql(predictions, as_text), votes_sql(perturbed, as_text),
 	                       label->sql, as_text ? column_as_text(label) : label->sql, source->sql);
 
-	input->classes = class_reader_new(reading->unknown);
+	input->classes = class_reader_new(reading->unknown, predictions->collation);
 	input->coding = coding_new(reading, predictions, label, as_text);
 	input->copies = copies_create(input->memory, BLOCK_ROWS, NULL);
 	source_scan(source, &(SourceScan){.query = query, .handle_row = add_row, .context = input});

@@ -10,7 +10,7 @@ typedef struct RowClass
 {
 	const ClassName *name;
 	const char *key;   /* equal for one class */
-	const char *first; /* of its class's spellings in the row, by bytes */
+	const char *first; /* of its class's folded spellings in the row, by bytes */
 	int spelling;
 } RowClass;
 
@@ -101,27 +101,37 @@ compare_keys(const void *left, const void *right)
 	return order ? order : strcmp(a->first, b->first);
 }
 
+static double
+class_size(const ClassName *name)
+{
+	return name->truth != NO_TRUTH ? name->truth : name->number;
+}
+
 static int
-compare_classes(const void *left, const void *right, void *are_numbers)
+compare_classes(const void *left, const void *right, void *by_size)
 {
 	const RowClass *a = left;
 	const RowClass *b = right;
 
-	if (*(bool *) are_numbers && a->name->number != b->name->number)
-		return a->name->number < b->name->number ? -1 : 1;
+	if (*(bool *) by_size && class_size(a->name) != class_size(b->name))
+		return class_size(a->name) < class_size(b->name) ? -1 : 1;
 	return strcmp(a->first, b->first);
 }
 
 /* Puts the classes in order, with the spellings of each together. */
 static void
-sort_classes(RowClass *classes, int count, bool are_numbers)
+sort_classes(RowClass *classes, int count)
 {
+	bool by_size = true;
+
+	for (int i = 0; i < count; i++)
+		by_size &= !isnan(class_size(classes[i].name));
 	join_letters(classes, count);
 	qsort(classes, count, sizeof(RowClass), compare_keys);
 	for (int i = 1; i < count; i++)
 		if (strcmp(classes[i - 1].key, classes[i].key) == 0)
 			classes[i].first = classes[i - 1].first;
-	qsort_arg(classes, count, sizeof(RowClass), compare_classes, &are_numbers);
+	qsort_arg(classes, count, sizeof(RowClass), compare_classes, &by_size);
 }
 
 bool
@@ -147,10 +157,10 @@ label_texts(ClassReader *reader, const text *const *texts, int count, int64_t *l
 		if (!name)
 			continue;
 		score_signs_add(&signs, name, 1);
-		classes[known++] = (RowClass){name, name->key, name->text, spelling_of[i]};
+		classes[known++] = (RowClass){name, name->key, name->folded, spelling_of[i]};
 	}
 	score_signs_check(&signs, "predictions");
-	sort_classes(classes, known, signs.words == 0);
+	sort_classes(classes, known);
 	for (int i = 0, label = 0; i < known; i++)
 	{
 		label += i > 0 && strcmp(classes[i - 1].key, classes[i].key) != 0;

@@ -9,7 +9,7 @@
 
 /*
  * Unknown ones get NAN_LABEL, and it returns whether there are any. Classes are in the order of
- * their bytes, or of their sizes if all are numbers.
+ * their bytes in lower case, or of their sizes if all are numbers or booleans.
  */
 extern bool label_texts(ClassReader *reader, const text *const *texts, int count, int64_t *labels);
 

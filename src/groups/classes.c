@@ -63,7 +63,8 @@ reject_positive(const Categories *categories, const char *positive)
 	        positive ? errmsg("%s has no class \"%s\"", argument, positive)
 	                 : errmsg("%s does not say which class is positive", argument),
 	        errdetail("%s", describe(categories)),
-	        errhint("Name one of them in positive, or pass a SELECT that makes it a boolean."));
+	        errhint("Name one of them in positive, or pass a SELECT that makes it a boolean. Codes "
+	                "for a missing value go in unknown."));
 }
 
 /*

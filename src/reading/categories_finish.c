@@ -14,18 +14,31 @@ merge_letter(Categories *categories, const char *letter, const char *truth, bool
 
 	if (!alone || !words || alone == words)
 		return;
+
+	const char *other_letter = NULL;
+	const char *word = NULL;
+
 	for (const Spelling *spelling = words->spellings; spelling && !is_surely_boolean;
 	     spelling = spelling->next)
 	{
 		ClassName name = class_name_of(spelling->text);
 
 		if (class_is_letter(&name))
-		{
-			categories->are_booleans = false;
-			return;
-		}
+			other_letter = spelling->text;
+		else if (isnan(name.number))
+			word = spelling->text;
 	}
-	category_merge(alone, words);
+	if (other_letter && word)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("%s column \"%s\" has \"%s\", which may be the class \"%s\", \"%s\" or both",
+		               categories->column->argument, categories->column->name, word, other_letter,
+		               alone->spellings->text),
+		        errhint("Pass a SELECT that spells each class one way, or list the values that are "
+		                "not booleans in unknown."));
+	if (other_letter)
+		categories->are_booleans = false;
+	else
+		category_merge(alone, words);
 }
 
 static void

@@ -1,8 +1,11 @@
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/varlena.h"
 
 #include "pg/packed.h"
 #include "reading/class_reader.h"
@@ -19,11 +22,13 @@ typedef struct CallReader
 } CallReader;
 
 ClassReader *
-class_reader_new(UnknownWords unknown)
+class_reader_new(UnknownWords unknown, Oid collation)
 {
 	ClassReader *reader = palloc(sizeof(ClassReader));
+	bool is_loose = OidIsValid(collation) && !get_collation_isdeterministic(collation);
 
-	*reader = (ClassReader){CurrentMemoryContext, unknown, dictionary_new()};
+	*reader = (ClassReader){CurrentMemoryContext, unknown, is_loose ? collation : InvalidOid,
+	                        dictionary_new()};
 	return reader;
 }
 
@@ -47,11 +52,33 @@ class_reader_of_call(FunctionCallInfo fcinfo, int unknown)
 	    AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "envyfree classes", ALLOCSET_SMALL_SIZES));
 
 	call = palloc(sizeof(CallReader));
-	*call = (CallReader){class_reader_new(argument_unknown(fcinfo, unknown)),
+	*call = (CallReader){class_reader_new(argument_unknown(fcinfo, unknown), PG_GET_COLLATION()),
 	                     given ? datumCopy(given, false, -1) : 0};
 	fcinfo->flinfo->fn_extra = call;
 	MemoryContextSwitchTo(caller);
 	return call->reader;
+}
+
+/* Gives a new spelling the key of an earlier one that the collation holds equal. */
+static void
+join_by_collation(const ClassReader *reader, ClassName *name)
+{
+	ListCell *cell;
+
+	foreach (cell, reader->names)
+	{
+		const ClassName *other = lfirst(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		if (other && (strcmp(other->folded, name->folded) == 0 ||
+		              varstr_cmp(other->text, (int) strlen(other->text), name->text,
+		                         (int) strlen(name->text), reader->loose_collation) == 0))
+		{
+			name->key = other->key;
+			name->key_hash = other->key_hash;
+			return;
+		}
+	}
 }
 
 static pg_noinline const ClassName *
@@ -68,6 +95,8 @@ parse_class(ClassReader *reader, const char *bytes, int length)
 	{
 		name = palloc(sizeof(ClassName));
 		*name = class_name_of(spelling);
+		if (OidIsValid(reader->loose_collation))
+			join_by_collation(reader, name);
 	}
 	if (is_kept)
 	{

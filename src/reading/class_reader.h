@@ -14,12 +14,13 @@ typedef struct ClassReader
 {
 	MemoryContext memory;
 	UnknownWords unknown;
+	Oid loose_collation; /* a nondeterministic one, or InvalidOid */
 	Dictionary spellings;
 	List *names; /* for each spelling, its ClassName or NULL */
 } ClassReader;
 
 /* It keeps to the current memory context. */
-extern ClassReader *class_reader_new(UnknownWords unknown);
+extern ClassReader *class_reader_new(UnknownWords unknown, Oid collation);
 
 /* The reader of one call in a query, kept in its fn_extra. `unknown` is as for reading_begin(). */
 extern ClassReader *class_reader_of_call(FunctionCallInfo fcinfo, int unknown);

@@ -222,15 +222,16 @@ try_row(TupleTableSlot *row, void *context)
 int64
 counterfactuals_run(ValueCombinations *combinations, const CounterfactualScan *scan)
 {
-	CounterfactualRun run = {.combinations = combinations,
-	                         .scan = scan,
-	                         .query = counterfactual_query_build(combinations, scan->columns),
-	                         .answer_type = lookup_type_cache(combinations->model->type, 0),
-	                         .classes = class_reader_new(combinations->reading->unknown),
-	                         .person = {.decisions = WORK_ALLOC(Decision, combinations->count),
-	                                    .answers = WORK_ALLOC(Datum, combinations->count),
-	                                    .nulls = WORK_ALLOC(bool, combinations->count),
-	                                    .changes = WORK_ALLOC(int, combinations->count)}};
+	CounterfactualRun run = {
+	    .combinations = combinations,
+	    .scan = scan,
+	    .query = counterfactual_query_build(combinations, scan->columns),
+	    .answer_type = lookup_type_cache(combinations->model->type, 0),
+	    .classes = class_reader_new(combinations->reading->unknown, combinations->model->collation),
+	    .person = {.decisions = WORK_ALLOC(Decision, combinations->count),
+	               .answers = WORK_ALLOC(Datum, combinations->count),
+	               .nulls = WORK_ALLOC(bool, combinations->count),
+	               .changes = WORK_ALLOC(int, combinations->count)}};
 	int settings_level = NewGUCNestLevel();
 
 	/* Compiling hundreds of copies of the model would take seconds, and cannot be cancelled. */

@@ -163,6 +163,7 @@ expression_parse(const Source *source, const char *text, List *sensitive, bool a
 	Numbering numbering = {expression, source, rt_fetch(SOURCE_VARNO, query->rtable)};
 
 	expression->type = prediction_type(exprType(tree));
+	expression->collation = exprCollation(tree);
 	if (!OidIsValid(expression->type))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 		        errmsg("model must give " PREDICTION_TYPES ", but gives %s",

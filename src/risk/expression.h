@@ -15,7 +15,8 @@ typedef struct Expression
 	Node *as_stored;
 	Node *recomputed; /* with formulas for the generated columns that follow a sensitive one */
 	Oid type;         /* a prediction_type() */
-	List *columns;    /* the SourceColumns that the two read */
+	Oid collation;
+	List *columns; /* the SourceColumns that the two read */
 	bool has_subqueries;
 	bool is_immutable;
 } Expression;

@@ -10,6 +10,7 @@
 #include "core/base/hash.h"
 #include "core/base/work.h"
 #include "pg/arguments.h"
+#include "pg/hints.h"
 #include "pg/packed.h"
 #include "pg/text.h"
 #include "reading/categories.h"
@@ -27,6 +28,7 @@ typedef struct Domain
 	int count;
 	int *drawn;  /* the position in `values` of each place in the order of the draw */
 	int *places; /* its inverse */
+	bool has_warned;
 } Domain;
 
 static Categories *
@@ -90,7 +92,7 @@ order_for_drawing(Domain *domain, const Categories *categories)
 		domain->places[domain->drawn[i]] = i;
 }
 
-static const Domain *
+static Domain *
 read_domain(FunctionCallInfo fcinfo)
 {
 	FmgrInfo *function = fcinfo->flinfo;
@@ -126,10 +128,29 @@ read_domain(FunctionCallInfo fcinfo)
 	return domain;
 }
 
+/* A model that knows only the column's spellings would meet values that it has never seen. */
+static void
+warn_if_unlisted(Domain *domain, Datum value, const Category *own)
+{
+	if (own &&
+	    (!domain->values->type.is_string || categories_spelling(domain->values, value, false)))
+		return;
+
+	const char *shown = quoted_name(value_text(&domain->values->type, value));
+
+	domain->has_warned = true;
+	ereport(
+	    NOTICE,
+	    own ? errmsg("perturb takes %s for %s, and returns the domain's spellings", shown,
+	                 quoted_name(category_name(own)))
+	        : errmsg("perturb's domain does not have %s, so any of its values may be drawn", shown),
+	    errhint("List the values as the column stores them."));
+}
+
 static Datum
 perturb(FunctionCallInfo fcinfo, const char *key, size_t key_length)
 {
-	const Domain *domain = read_domain(fcinfo);
+	Domain *domain = read_domain(fcinfo);
 	List *values = domain->values->sorted;
 	double probability = check_range(PG_GETARG_FLOAT8(3), "probability", 0, 1);
 	const text *salt = PG_GETARG_TEXT_PP(4);
@@ -147,6 +168,8 @@ perturb(FunctionCallInfo fcinfo, const char *key, size_t key_length)
 	/* It stays unknown, as a NULL does. */
 	if (is_unknown)
 		return PG_GETARG_DATUM(0);
+	if (!domain->has_warned)
+		warn_if_unlisted(domain, PG_GETARG_DATUM(0), own);
 	other += own && other >= domain->places[own->position];
 	return value_copy(&domain->values->type,
 	                  ((Category *) list_nth(values, domain->drawn[other]))->spellings->value);

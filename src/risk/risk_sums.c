@@ -72,8 +72,10 @@ positive_class(const ValueCombinations *combinations, const char *given)
 	                                                 : strtoi64(positive.name.key, &end, 10);
 	positive.has_label =
 	    positive.name.truth != NO_TRUTH || (errno == 0 && end != positive.name.key && *end == '\0');
-	*answers =
-	    (SourceColumn){.name = "model", .argument = "model", .type = combinations->model->type};
+	*answers = (SourceColumn){.name = "model",
+	                          .argument = "model",
+	                          .type = combinations->model->type,
+	                          .collation = combinations->model->collation};
 	positive.others = categories_new(combinations->reading, answers, READ_AS_CLASSES, MAX_OUTCOMES);
 	return positive;
 }

@@ -87,6 +87,10 @@ def test_a_nondeterministic_collation_has_its_say(db):
     query = f"""SELECT reference FROM group_fairness({source}, '{{g}}', reference => '{{"g": "cote"}}') LIMIT 1"""
     assert db.value(query) == {"g": "côte"}
     assert db.value("SELECT perturb('côte'::text COLLATE loose, '{cote,x}', 1)") == "x"
+    assert db.value("SELECT discrimination_risk('côte'::text COLLATE loose, 'cote')") == 0
+    assert db.value("SELECT weighted_vote('{côte,cote,a}'::text[] COLLATE loose)") == "côte"
+    model = literal("CASE WHEN prediction THEN 'côte' ELSE 'cote' END COLLATE loose")
+    assert db.value(f"SELECT risk FROM discrimination_audit({source}, {model}, '{{prediction}}')") == 0
 
 
 def test_the_unknown_words_can_be_replaced(db):
@@ -214,6 +218,34 @@ def test_numbers_are_one_class_exactly_when_equal(db):
 def test_letters_are_booleans_in_a_column_of_nothing_else(db):
     source = rows_of("('a','t',0,3), ('a','f',0,1), ('b','Y',0,3), ('b','N',0,1)")
     assert db.rows(f"SELECT difference FROM fairness_gaps({source}, '{{g}}', 'p')") == [(0,), (0,)]
+
+
+def test_letters_that_could_go_either_way_are_refused(db):
+    source = listed(g=texts(*"aaaaa"), p=texts("Y", "yes", "T", "N", "pending"))
+    with pytest.raises(Refused, match='"yes", which may be the class "T", "Y" or both'):
+        db.run(f"SELECT group_fairness({source}, '{{g}}', 'p', positive => 'yes')")
+    votes = (
+        "SELECT ARRAY[a] AS predictions, ARRAY[a] AS perturbed, label FROM (VALUES ('Y', 'T'), ('N', 'F')) v (a, label)"
+    )
+    with pytest.raises(Refused, match="does not have the classes of predictions"):
+        db.run(f"SELECT prune_ensemble({literal(votes)})")
+
+
+@pytest.mark.parametrize("loser, winner", [("Yes", "no"), ("1.0", "false"), ("on", "0"), ("Cat", "ant"), ("10", "9")])
+def test_a_tied_vote_does_not_depend_on_spelling(db, loser, winner):
+    assert db.value(f"SELECT weighted_vote({texts(loser, winner)})") == winner
+
+
+@pytest.mark.parametrize(
+    "value, expected",
+    [
+        ("F", []),
+        (" f", ['perturb takes " f" for "F", and returns the domain\'s spellings']),
+        ("Female", ['perturb\'s domain does not have "Female", so any of its values may be drawn']),
+    ],
+)
+def test_perturb_says_once_that_its_domain_differs(db, value, expected):
+    assert notices(db, f"SELECT perturb('{value}'::text, '{{F,M}}', i) FROM generate_series(1, 9) i") == expected
 
 
 def test_multiclass_keeps_every_spelling_apart(db):

@@ -28,7 +28,7 @@ SELECT is(weighted_vote(ARRAY[2, 1], ARRAY[1 + 1e-9, 1]), 2, 'a small lead wins'
 SELECT is(weighted_vote(ARRAY[2, 2, 1], ARRAY[1e308, 1e308, 1.5e308]), 2, 'huge weights');
 SELECT is(weighted_vote(ARRAY[2, 1], ARRAY[1e-320, 0]), 2, 'tiny weights');
 SELECT is(weighted_vote(ARRAY[true, false]), false, 'false is the smaller');
-SELECT is(weighted_vote(ARRAY['é', 'a', 'Z', 'Za']), 'Z', 'text ties go by bytes');
+SELECT is(weighted_vote(ARRAY['é', 'a', 'Z', 'Za']), 'a', 'text ties go by bytes in lower case');
 SELECT is(weighted_vote(ARRAY['approved in full', 'approved', 'déclinée']), 'approved', 'so do those of long text');
 SELECT is(weighted_vote(ARRAY[9223372036854775807, -9223372036854775808, 0]::bigint[]), (-9223372036854775808)::bigint,
           'the ends of bigint');
