@@ -34,7 +34,8 @@ def test_local_law_144_examples(db, example, attributes):
     db.run(f"CREATE TABLE people ({' text, '.join(names)} text, selected boolean, score integer)")
     for group, figures in published.items():
         selected, applicants = map(int, figures.split("=")[0].split("/"))
-        db.run(f"""INSERT INTO people SELECT '{"', '".join(group)}', i <= {selected}, 50 * (i <= {selected})::int + i % 40
+        db.run(f"""INSERT INTO people SELECT '{"', '".join(group)}', i <= {selected},
+                                             50 * (i <= {selected})::int + i % 40
                    FROM generate_series(1, {applicants}) i""")
 
     # Where half are selected, these scores have their median between the two kinds.
@@ -46,7 +47,8 @@ def test_local_law_144_examples(db, example, attributes):
     )
     ours = db.rows(f"""
         SELECT subject, max(numerator), people, max(value) FILTER (WHERE metric = 'impact_ratio')
-        FROM group_fairness('people', '{{{attributes}}}', {rule}) WHERE attributes = '{{{attributes}}}' GROUP BY 1, 3""")
+        FROM group_fairness('people', '{{{attributes}}}', {rule})
+        WHERE attributes = '{{{attributes}}}' GROUP BY 1, 3""")
     assert len(ours) == len(published)
     for subject, selected, applicants, ratio in ours:
         figures = published[tuple(subject[name] for name in names)]
