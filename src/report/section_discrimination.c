@@ -5,7 +5,7 @@
 
 #include "core/base/work.h"
 #include "report/fields.h"
-#include "report/section.h"
+#include "report/sections.h"
 #include "risk/audit.h"
 #include "risk/stats.h"
 

@@ -8,7 +8,7 @@
 #include "envy/between_groups.h"
 #include "envy/distribution.h"
 #include "report/fields.h"
-#include "report/section.h"
+#include "report/sections.h"
 
 typedef struct EnvyPlan
 {

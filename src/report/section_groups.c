@@ -10,7 +10,7 @@
 #include "groups/reference.h"
 #include "pg/hints.h"
 #include "report/fields.h"
-#include "report/section.h"
+#include "report/sections.h"
 
 typedef struct GroupPlan
 {
