@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "core/base/work.h"
-#include "core/envy/person.h"
+#include "core/envy/net.h"
 #include "envy/between_groups.h"
 
 typedef struct PairSums
@@ -29,9 +29,7 @@ typedef struct GroupEnvySums
 	Holding *holdings;
 	int64 *first_holding; /* of each lottery, and then the end */
 	PairSums *sums;       /* envier by envied */
-	double *person_sums;  /* a row for each group */
-	double *lottery_sums; /* likewise */
-	double widest_span;   /* of one person's utilities */
+	NetEnvy net;
 } GroupEnvySums;
 
 /* Sorts the people's groups by lottery, then counts each lottery's run. */
@@ -76,36 +74,39 @@ find_holdings(GroupEnvySums *totals)
 }
 
 static void
-sum_lotteries(GroupEnvySums *totals)
+visit_holdings(GroupEnvySums *totals, void (*visit)(NetEnvy *, int, const double *, double))
 {
 	const LotteryTable *table = totals->population->table;
 
 	for (int i = 0; i < table->count; i++)
-	{
-		const LotteryEntry *entry = lottery_table_entry(table, i);
-		double total = lottery_total(entry, totals->outcomes);
-
-		work_check_interrupts();
 		for (int64 h = totals->first_holding[i]; h < totals->first_holding[i + 1]; h++)
 		{
-			double *sum = totals->lottery_sums + totals->holdings[h].group * totals->outcomes;
-			double weight = (double) totals->holdings[h].holders / total;
-
-			for (int y = 0; y < totals->outcomes; y++)
-				sum[y] += weight * entry->probabilities[y];
+			work_check_interrupts();
+			visit(&totals->net, totals->holdings[h].group,
+			      lottery_table_entry(table, i)->probabilities,
+			      (double) totals->holdings[h].holders);
 		}
-	}
 }
 
+/* The variance of net envy is around its means, so it takes a pass of its own. */
 static void
-add_person(GroupEnvySums *totals, int group, const double *person)
+vary_people(GroupEnvySums *totals)
 {
-	double *sum = totals->person_sums + group * person_size(totals->outcomes);
-	Range reach = person_reach(person, totals->outcomes);
+	Population *population = totals->population;
+	Walk walk = {0};
 
-	for (size_t i = 0; i < person_size(totals->outcomes); i++)
-		sum[i] += person[i];
-	totals->widest_span = Max(totals->widest_span, reach.high - reach.low);
+	population_rewind(population);
+	while (population_next_people(population, &walk))
+		for (int64 i = 0; i < walk.people; i++)
+		{
+			const PersonTag *tag = population_next_tag(population);
+
+			work_check_interrupts();
+			net_envy_vary_person(
+			    &totals->net, population->group_of[tag->combination],
+			    walk.persons + i * person_size(totals->outcomes),
+			    lottery_table_entry(population->table, tag->lottery)->probabilities);
+		}
 }
 
 /* Copies the walk's people to `sorted` group by group, and sets `ends` to where each ends. */
@@ -128,7 +129,7 @@ sort_by_group(GroupEnvySums *totals, const Walk *walk, double *sorted, int64 *en
 	for (int64 i = 0; i < walk->people; i++)
 	{
 		work_check_interrupts();
-		add_person(totals, groups[i], walk->persons + i * size);
+		net_envy_sum_person(&totals->net, groups[i], walk->persons + i * size);
 		memcpy(sorted + ends[groups[i]]++ * size, walk->persons + i * size, size * sizeof(double));
 	}
 	work_free(groups);
@@ -181,29 +182,6 @@ walk_groups(GroupEnvySums *totals, double tolerance)
 	lotteries_free(&walk.lotteries);
 }
 
-/* Signed envy is linear in both people, so its sum needs only the groups' sums. */
-static double
-net_envy_sum(const GroupEnvySums *totals, const EnvyGroup *envier, const EnvyGroup *envied)
-{
-	const double *persons = totals->person_sums + envier->number * person_size(totals->outcomes);
-	const double *lotteries = totals->lottery_sums + envied->number * totals->outcomes;
-	double slack = person_slack(persons, totals->outcomes) * (double) envied->people;
-	double sum = 0;
-
-	for (int y = 0; y < totals->outcomes; y++)
-		sum += persons[y] * lotteries[y];
-	return fabs(sum) > slack ? sum : 0;
-}
-
-/* Signed envy lies within the span of a person's utilities, to either side of 0. */
-static Range
-net_interval(double net, double span, double trials, double confidence)
-{
-	Range share = kl_interval(span > 0 ? (net / span + 1) / 2 : net + 0.5, trials, confidence);
-
-	return (Range){(2 * share.low - 1) * span, (2 * share.high - 1) * span};
-}
-
 static GroupEnvy
 summarise(const GroupEnvySums *totals, const EnvyGroup *envier, const EnvyGroup *envied,
           double confidence)
@@ -216,13 +194,14 @@ summarise(const GroupEnvySums *totals, const EnvyGroup *envier, const EnvyGroup 
 	GroupEnvy envy = {.envier = envier,
 	                  .envied = envied,
 	                  .pairs = pairs,
+	                  .trials = trials,
 	                  .envious_pairs = sums.envious_pairs,
 	                  .rate = (double) sums.envious_pairs / per_pair,
 	                  .mean = sums.envy / per_pair,
-	                  .net = net_envy_sum(totals, envier, envied) / per_pair};
+	                  .net = net_envy_mean(&totals->net, envier->number, envied->number)};
 
-	envy.rate_interval = kl_interval(envy.rate, trials, confidence);
-	envy.net_interval = net_interval(envy.net, totals->widest_span, trials, confidence);
+	envy.rate_interval = binomial_interval(envy.rate, trials, confidence);
+	envy.net_interval = net_envy_interval(&totals->net, envier->number, envied->number, confidence);
 	return envy;
 }
 
@@ -232,20 +211,22 @@ envy_between_groups(Population *population, double tolerance, double confidence,
 	int count = population->group_count;
 	size_t cells = (size_t) count * count;
 	GroupEnvy *table = WORK_ALLOC(GroupEnvy, cells);
-	GroupEnvySums totals = {
-	    .population = population,
-	    .groups = count,
-	    .outcomes = population->outcomes,
-	    .sums = WORK_ALLOC(PairSums, cells),
-	    .person_sums = work_alloc(count, person_size(population->outcomes) * sizeof(double)),
-	    .lottery_sums = work_alloc(count, population->outcomes * sizeof(double))};
+	GroupEnvySums totals = {.population = population,
+	                        .groups = count,
+	                        .outcomes = population->outcomes,
+	                        .sums = WORK_ALLOC(PairSums, cells),
+	                        .net = net_envy_new(count, population->outcomes)};
 
 	*groups = count;
-	if (count == 0)
-		return table;
-	find_holdings(&totals);
-	sum_lotteries(&totals);
-	walk_groups(&totals, tolerance);
+	if (population->people > 0)
+	{
+		find_holdings(&totals);
+		walk_groups(&totals, tolerance);
+		visit_holdings(&totals, net_envy_sum_lottery);
+		net_envy_find_means(&totals.net);
+		visit_holdings(&totals, net_envy_vary_lottery);
+		vary_people(&totals);
+	}
 	for (size_t i = 0; i < cells; i++)
 	{
 		work_check_interrupts();

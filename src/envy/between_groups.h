@@ -11,6 +11,7 @@ typedef struct GroupEnvy
 	const EnvyGroup *envied;
 	int64 pairs;
 	int64 envious_pairs;
+	double trials; /* independent pairs that the rate is worth */
 	double rate;
 	Range rate_interval;
 	double mean;

@@ -13,11 +13,13 @@
 #include "envy/row.h"
 #include "pg/compat.h"
 #include "pg/scan.h"
+#include "pg/scratch.h"
+#include "pg/settings.h"
 
 /* The query's columns; the groups' follow. */
 enum
 {
-	COLUMN_ID,
+	COLUMN_ID, /* or the period */
 	COLUMN_UTILITY,
 	COLUMN_ALLOCATION,
 	COLUMN_GROUPS
@@ -27,9 +29,10 @@ typedef struct PopulationReader
 {
 	Population *population;
 	MemoryContext memory;
-	Grouping *grouping; /* or NULL */
-	int64 *combination_sizes;
+	Grouping *grouping;      /* or NULL */
+	EnvyGroup *combinations; /* only their counts */
 	bool outcomes_are_floats;
+	double tolerance;
 	int *outcome_lotteries; /* for single outcomes: each one's number in the table, plus 1 */
 } PopulationReader;
 
@@ -94,7 +97,7 @@ add_tag(Population *population, const PersonTag *tag)
 }
 
 static int
-add_to_group(PopulationReader *reader, const TupleTableSlot *row)
+add_to_group(PopulationReader *reader, const TupleTableSlot *row, bool is_skipped)
 {
 	int combination = grouping_add(reader->grouping, row->tts_values + COLUMN_GROUPS,
 	                               row->tts_isnull + COLUMN_GROUPS, 1);
@@ -103,7 +106,8 @@ add_to_group(PopulationReader *reader, const TupleTableSlot *row)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 		        errmsg("groups has more than %d combinations of values", MAX_ENVY_GROUPS),
 		        errhint("Use fewer columns, or band a number with width_bucket()."));
-	reader->combination_sizes[combination]++;
+	reader->combinations[combination].people += !is_skipped;
+	reader->combinations[combination].skipped += is_skipped;
 	return combination;
 }
 
@@ -119,9 +123,14 @@ finish_groups(const PopulationReader *reader)
 	population->group_count = list_length(groups);
 	population->groups = WORK_ALLOC(EnvyGroup, population->group_count);
 	for (int i = 0; i < population->group_count; i++)
-		population->groups[i] = (EnvyGroup){i, 0, list_nth(groups, i)};
+		population->groups[i] = (EnvyGroup){i, .values = list_nth(groups, i)};
 	for (int i = 0; i < grouping_count(reader->grouping); i++)
-		population->groups[population->group_of[i]].people += reader->combination_sizes[i];
+	{
+		EnvyGroup *group = &population->groups[population->group_of[i]];
+
+		group->people += reader->combinations[i].people;
+		group->skipped += reader->combinations[i].skipped;
+	}
 }
 
 /* False for a row to skip. `lottery` is not read for single outcomes. */
@@ -157,6 +166,8 @@ read_person(TupleTableSlot *row, void *context)
 	if (!read_vectors(reader, row, &utility, &lottery))
 	{
 		population->skipped++;
+		if (reader->grouping)
+			add_to_group(reader, row, true);
 		return;
 	}
 	check_utility(&utility, population->outcomes);
@@ -184,38 +195,58 @@ read_person(TupleTableSlot *row, void *context)
 
 	person_fill(person, utility.values, own, utility.length);
 	population->table->has_lopsided_person |= person_is_lopsided(person, utility.length);
+	if (unlikely(!population->could_envy))
+	{
+		Range reach = person_reach(person, utility.length);
+
+		population->could_envy =
+		    reach.high - reach.low >
+		    envy_threshold(reader->tolerance, person_slack(person, utility.length));
+	}
 	tag.own_utility = own.utility;
 	if (reader->grouping)
-		tag.combination = add_to_group(reader, row);
+		tag.combination = add_to_group(reader, row, false);
 	if (population->ids || reader->grouping)
 		add_tag(population, &tag);
 }
 
 static char *
-allocation_sql(PopulationReader *reader, const EnvyColumns *columns)
+allocation_sql(const EnvyColumns *columns)
 {
 	const SourceColumn *column = columns->allocation;
 
 	if (type_is_array(column->type))
-	{
-		reader->population->has_lotteries = true;
 		return column_as_vector(column);
-	}
 	if (type_is_integer(column->type))
 		return psprintf("%s::pg_catalog.int8", column->sql);
-	reader->outcomes_are_floats = true;
 	return column_as_float(reading_numbers(columns->reading, column,
 	                                       "an outcome's number or an array of probabilities"));
 }
 
-Population *
-population_read(const Source *source, const EnvyColumns *columns)
+static char *
+population_query(const Source *source, const EnvyColumns *columns, const char *first)
 {
-	Population *population = palloc0(sizeof(Population));
-	PopulationReader reader = {.population = population, .memory = CurrentMemoryContext};
 	StringInfoData query;
 	ListCell *cell;
 
+	initStringInfo(&query);
+	appendStringInfo(&query, "SELECT %s, %s", first, column_as_vector(columns->utility));
+	appendStringInfo(&query, ", %s", allocation_sql(columns));
+	foreach (cell, columns->groups)
+		appendStringInfo(&query, ", %s", ((SourceColumn *) lfirst(cell))->sql);
+	appendStringInfo(&query, " FROM %s", source->sql);
+	return query.data;
+}
+
+static PopulationReader
+begin_reading(const EnvyColumns *columns)
+{
+	Population *population = palloc0(sizeof(Population));
+	PopulationReader reader = {
+	    .population = population, .memory = CurrentMemoryContext, .tolerance = columns->tolerance};
+
+	population->has_lotteries = type_is_array(columns->allocation->type);
+	reader.outcomes_are_floats = !type_is_integer(columns->allocation->type);
 	spool_begin(&population->persons);
 	spool_begin(&population->tags);
 	if (columns->id)
@@ -223,25 +254,111 @@ population_read(const Source *source, const EnvyColumns *columns)
 	if (columns->groups)
 	{
 		reader.grouping = grouping_new(columns->reading, columns->groups);
-		reader.combination_sizes = WORK_ALLOC(int64, MAX_ENVY_GROUPS);
+		reader.combinations = WORK_ALLOC(EnvyGroup, MAX_ENVY_GROUPS);
 	}
+	return reader;
+}
 
-	initStringInfo(&query);
-	appendStringInfo(&query, "SELECT %s, %s", columns->id ? population->ids->sql : "NULL",
-	                 column_as_vector(columns->utility));
-	appendStringInfo(&query, ", %s", allocation_sql(&reader, columns));
-	foreach (cell, columns->groups)
-		appendStringInfo(&query, ", %s", ((SourceColumn *) lfirst(cell))->sql);
-	appendStringInfo(&query, " FROM %s", source->sql);
-	source_scan(source, &(SourceScan){.query = query.data,
+static Population *
+end_reading(const PopulationReader *reader)
+{
+	if (reader->population->ids)
+		ids_finish(reader->population->ids);
+	if (reader->grouping)
+		finish_groups(reader);
+	return reader->population;
+}
+
+Population *
+population_read(const Source *source, const EnvyColumns *columns)
+{
+	PopulationReader reader = begin_reading(columns);
+
+	source_scan(source, &(SourceScan){.query = population_query(
+	                                      source, columns,
+	                                      columns->id ? reader.population->ids->sql : "NULL"),
 	                                  .handle_row = read_person,
 	                                  .context = &reader,
 	                                  .first_column_is_id = columns->id != NULL});
-	if (population->ids)
-		ids_finish(population->ids);
-	if (reader.grouping)
-		finish_groups(&reader);
-	return population;
+	return end_reading(&reader);
+}
+
+static Timestamp
+period_of(TupleTableSlot *row)
+{
+	slot_getallattrs(row);
+	return row->tts_isnull[COLUMN_ID] ? NO_PERIOD : DatumGetTimestamp(row->tts_values[COLUMN_ID]);
+}
+
+static void
+keep_row(TupleTableSlot *row, void *context)
+{
+	PeriodRows *rows = context;
+
+	if (!rows->next)
+	{
+		MemoryContext row_memory = MemoryContextSwitchTo(GetMemoryChunkContext(rows->rows));
+
+		rows->next = MakeSingleTupleTableSlot(CreateTupleDescCopy(row->tts_tupleDescriptor),
+		                                      &TTSOpsMinimalTuple);
+		MemoryContextSwitchTo(row_memory);
+	}
+	rows->count++;
+	if (period_of(row) == NO_PERIOD)
+		rows->untimed++;
+	else
+		tuplestore_puttupleslot(rows->rows, row);
+}
+
+static void
+fetch_row(PeriodRows *rows)
+{
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(rows->rows));
+
+	work_check_interrupts();
+	tuplestore_gettupleslot(rows->rows, true, false, rows->next);
+	MemoryContextSwitchTo(caller);
+}
+
+/* The pair walk cannot start workers while the query runs, so the rows wait. */
+PeriodRows
+period_rows_read(const Source *source, const EnvyColumns *columns, const SourceColumn *period)
+{
+	PeriodRows rows = {columns, tuplestore_begin_heap(false, false, spill_memory_kb())};
+
+	source_scan(source,
+	            &(SourceScan){.query = psprintf("%s ORDER BY 1",
+	                                            population_query(source, columns, period->sql)),
+	                          .handle_row = keep_row,
+	                          .context = &rows});
+	if (rows.next)
+		fetch_row(&rows);
+	return rows;
+}
+
+void
+period_rows_end(PeriodRows *rows)
+{
+	tuplestore_end(rows->rows);
+}
+
+Population *
+population_of_next_period(PeriodRows *rows, Timestamp *start)
+{
+	if (TupIsNull(rows->next))
+		return NULL;
+
+	PopulationReader reader = begin_reading(rows->columns);
+	MemoryContext caller = begin_scratch();
+
+	for (*start = period_of(rows->next); !TupIsNull(rows->next) && period_of(rows->next) == *start;
+	     fetch_row(rows))
+	{
+		read_person(rows->next, &reader);
+		MemoryContextReset(CurrentMemoryContext);
+	}
+	drop_scratch(caller);
+	return end_reading(&reader);
 }
 
 void

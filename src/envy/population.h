@@ -5,6 +5,8 @@
 #ifndef ENVYFREE_ENVY_POPULATION_H
 #define ENVYFREE_ENVY_POPULATION_H
 
+#include "utils/tuplestore.h"
+
 #include "core/envy/totals.h"
 #include "pg/ids.h"
 #include "pg/spool.h"
@@ -17,6 +19,7 @@ typedef struct EnvyGroup
 {
 	int number; /* its place in their order */
 	int64 people;
+	int64 skipped;
 	GroupValues values;
 } EnvyGroup;
 
@@ -27,6 +30,7 @@ typedef struct EnvyColumns
 	SourceColumn *allocation;
 	SourceColumn *id; /* or NULL */
 	List *groups;     /* of SourceColumns, or NIL */
+	double tolerance; /* only for Population.could_envy */
 } EnvyColumns;
 
 /* What else is known of a person. Kept only where there are ids or groups. */
@@ -44,6 +48,7 @@ typedef struct Population
 	int64 skipped;
 	int outcomes;
 	bool has_lotteries;
+	bool could_envy;     /* someone's utilities lie further apart than the tolerance */
 	LotteryTable *table; /* NULL without people */
 	Ids *ids;
 	int group_count;
@@ -55,6 +60,24 @@ typedef struct Population
 
 /* Call it within a job. */
 extern Population *population_read(const Source *source, const EnvyColumns *columns);
+
+/* A source's rows by period, which can spill to disk. Those without one are only counted. */
+typedef struct PeriodRows
+{
+	const EnvyColumns *columns;
+	Tuplestorestate *rows;
+	TupleTableSlot *next;
+	int64 count;
+	int64 untimed;
+} PeriodRows;
+
+extern PeriodRows period_rows_read(const Source *source, const EnvyColumns *columns,
+                                   const SourceColumn *period);
+extern void period_rows_end(PeriodRows *rows);
+
+/* The people of the next period, in the current memory context; NULL after the last. */
+extern Population *population_of_next_period(PeriodRows *rows, Timestamp *start);
+
 extern void population_end(Population *population);
 
 /* Starts a pass over the people and their tags, which come in the same order. */

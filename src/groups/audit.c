@@ -2,23 +2,23 @@
 
 #include "core/base/work.h"
 #include "groups/audit.h"
-#include "groups/classes.h"
-#include "groups/query.h"
+#include "groups/counting.h"
 
-/* Sums of weights round, and half of them must still count as half. */
-#define MEDIAN_SLACK 1e-12
+/* A share of the people is a product that rounds. */
+#define SHARE_SLACK 1e-12
 
 /* One way to divide people: by the strata, and then by some of the attributes. */
 typedef struct Breakdown
 {
 	const Grouping *combinations;
-	List *within;
+	List *within; /* the first columns of a combination */
 	List *attributes;
 	int first_attribute; /* its position in a combination */
 	GroupCounts *groups; /* of all the strata */
 	int group_count;
 	GroupCounts **group_of; /* for each combination */
 	int *stratum_of;
+	List *tables;
 } Breakdown;
 
 static int
@@ -61,11 +61,12 @@ add_group(GroupTable *table, GroupValues values)
 }
 
 /* Adds a table for each stratum, with its groups in order and nothing counted yet. */
-static List *
-break_down(const GroupAudit *audit, Breakdown *breakdown)
+static void
+break_down(const GroupRequest *request, Breakdown *breakdown)
 {
 	int count = grouping_count(breakdown->combinations);
-	int class_count = list_length(audit->classes);
+	int periods = request->period != NULL;
+	List *shown = list_copy_tail(breakdown->within, periods);
 	int *order = WORK_ALLOC(int, count);
 	int group_count = 0;
 	List *tables = NIL;
@@ -81,7 +82,6 @@ break_down(const GroupAudit *audit, Breakdown *breakdown)
 		group_count += i == 0 || compare_groups(&order[i - 1], &order[i], breakdown) != 0;
 
 	GroupCounts *groups = WORK_ALLOC(GroupCounts, group_count);
-	Confusion *confusions = WORK_ALLOC(Confusion, (size_t) group_count * class_count);
 	GroupTable *table = NULL;
 	int filled = 0;
 
@@ -96,149 +96,80 @@ break_down(const GroupAudit *audit, Breakdown *breakdown)
 		if (i == 0 || compare_strata(breakdown, order[i - 1], order[i]) != 0)
 		{
 			table = WORK_ALLOC(GroupTable, 1);
-			*table = (GroupTable){breakdown->attributes, names,
-			                      group_subject(values, breakdown->within), &groups[filled]};
+			*table =
+			    (GroupTable){breakdown->attributes, names, group_subject(values + periods, shown),
+			                 &groups[filled], .period = periods ? values[0] : NULL};
 			tables = lappend(tables, table);
 		}
 		if (i == 0 || compare_groups(&order[i - 1], &order[i], breakdown) != 0)
 		{
 			add_group(table, values + breakdown->first_attribute);
-			groups[filled].by_class = &confusions[(size_t) filled * class_count];
 			filled++;
 		}
 		breakdown->group_of[order[i]] = &groups[filled - 1];
 		breakdown->stratum_of[order[i]] = list_length(tables) - 1;
 	}
-	return tables;
-}
-
-/* Each stratum's lowest selected score, or NaN if it has none. */
-static double *
-find_cutoffs(const GroupRequest *request, const Cells *cells, const int *stratum_of, int strata)
-{
-	double *cutoffs = WORK_ALLOC(double, strata);
-	double *totals = WORK_ALLOC(double, strata);
-	double *passed = WORK_ALLOC(double, strata);
-	double *previous = WORK_ALLOC(double, strata);
-
-	for (int i = 0; i < strata; i++)
-		cutoffs[i] = group_threshold(request);
-	if (!request->above_median)
-		return cutoffs;
-	for (size_t i = 0; i < cells->count; i++)
-	{
-		work_check_interrupts();
-		totals[stratum_of[cells->cells[i].combination]] += cells->cells[i].weighted.weight;
-	}
-
-	/* A score is above the median when the lower scores hold half of the weight or more. */
-	for (size_t i = 0; i < cells->count; i++)
-	{
-		const Cell *cell = &cells->cells[i];
-		int stratum = stratum_of[cell->combination];
-
-		work_check_interrupts();
-		if (isnan(cutoffs[stratum]) && cell->score > previous[stratum] && passed[stratum] > 0 &&
-		    passed[stratum] >= totals[stratum] * (0.5 - MEDIAN_SLACK))
-			cutoffs[stratum] = cell->score;
-		passed[stratum] += cell->weighted.weight;
-		previous[stratum] = cell->score;
-	}
-	return cutoffs;
+	breakdown->tables = tables;
 }
 
 static void
-count_labelled(GroupCounts *group, int predicted, int labelled, const WeightedCount *weighted)
+set_min_people(GroupTable *table, double min_size)
 {
-	weighted_add(&group->labelled, weighted);
-	if (predicted == labelled)
-		weighted_add(predicted == NO_CLASS ? &group->by_class[0].of[TRUE_NEGATIVE]
-		                                   : &group->by_class[predicted].of[TRUE_POSITIVE],
-		             weighted);
-	else
-	{
-		if (predicted != NO_CLASS)
-			weighted_add(&group->by_class[predicted].of[FALSE_POSITIVE], weighted);
-		if (labelled != NO_CLASS)
-			weighted_add(&group->by_class[labelled].of[FALSE_NEGATIVE], weighted);
-	}
+	double people = 0;
+
+	for (int i = 0; i < table->group_count; i++)
+		people += (double) group_people(&table->groups[i], METRIC_SELECTION_RATE);
+	table->min_people = min_size < 1 ? fmax(1, min_size * people * (1 - SHARE_SLACK)) : min_size;
 }
 
+/* `counting` keeps the cutoffs of the first breakdown that it meets. */
 static void
-count_unlabelled(GroupCounts *group, int predicted, const WeightedCount *weighted)
+fill_breakdown(Breakdown *breakdown, Counting *counting)
 {
-	weighted_add(&group->unlabelled, weighted);
-	weighted_add(predicted == NO_CLASS ? &group->by_class[0].of[UNLABELLED_NEGATIVE]
-	                                   : &group->by_class[predicted].of[UNLABELLED_POSITIVE],
-	             weighted);
+	ListCell *cell;
+
+	break_down(counting->request, breakdown);
+	if (!counting->cutoffs)
+		counting->cutoffs = find_cutoffs(counting->request, counting->cells, breakdown->stratum_of,
+		                                 list_length(breakdown->tables));
+	counting->group_of = breakdown->group_of;
+	counting->groups = breakdown->groups;
+	counting->group_count = breakdown->group_count;
+	count_groups(counting);
+	foreach (cell, breakdown->tables)
+		set_min_people(lfirst(cell), counting->request->min_size);
+	for (int i = 0; i < grouping_count(breakdown->combinations); i++)
+		((GroupTable *) list_nth(breakdown->tables, breakdown->stratum_of[i]))->cutoff =
+		    counting->cutoffs[i];
 }
 
-static void
-count_cells(const GroupRequest *request, const Cells *cells, const Classes *classes,
-            const Breakdown *breakdown, const double *cutoffs)
+/* The same groups, with each period's strata together. */
+static List *
+pool_strata(const Breakdown *strata, Counting *counting)
 {
-	for (size_t i = 0; i < cells->count; i++)
+	Breakdown pooled = {strata->combinations,
+	                    list_truncate(list_copy(strata->within), counting->request->period != NULL),
+	                    strata->attributes, strata->first_attribute};
+	int *pool_of = WORK_ALLOC(int, list_length(strata->tables));
+	ListCell *cell;
+
+	fill_breakdown(&pooled, counting);
+	for (int i = 0; i < grouping_count(strata->combinations); i++)
 	{
-		const Cell *cell = &cells->cells[i];
-		GroupCounts *group = breakdown->group_of[cell->combination];
-		int predicted;
+		const GroupTable *pool = list_nth(pooled.tables, pooled.stratum_of[i]);
 
-		work_check_interrupts();
-		if (request_has_score(request))
-			predicted =
-			    cell->score >= cutoffs[breakdown->stratum_of[cell->combination]] ? 0 : NO_CLASS;
-		else
-			predicted = classes->of_prediction[cell->prediction];
-		if (cell->label == NO_LABEL)
-			count_unlabelled(group, predicted, &cell->weighted);
-		else
-			count_labelled(group, predicted, classes->of_label[cell->label], &cell->weighted);
+		strata->group_of[i]->pooled = (int) (pooled.group_of[i] - pool->groups);
+		pool_of[strata->stratum_of[i]] = pooled.stratum_of[i];
 	}
-}
-
-static void
-count_aucs(const Cells *cells, const Classes *classes, const Breakdown *breakdown)
-{
-	for (int i = 0; i < breakdown->group_count; i++)
-		breakdown->groups[i].auc = auc_begin(breakdown->groups[i].by_class);
-	for (const Cell *cell = cells->cells; cell < cells->cells + cells->count; cell++)
+	foreach (cell, strata->tables)
 	{
-		work_check_interrupts();
-		if (cell->label != NO_LABEL)
-			auc_add(&breakdown->group_of[cell->combination]->auc, cell->score,
-			        classes->of_label[cell->label] != NO_CLASS, &cell->weighted);
-	}
-	for (int i = 0; i < breakdown->group_count; i++)
-		auc_finish(&breakdown->groups[i].auc);
-}
+		GroupTable *pool = list_nth(pooled.tables, pool_of[foreach_current_index(cell)]);
 
-/*
- * Among many classes a row is a true negative of nearly all, so those are found by subtraction.
- * That fails only for a class with nearly all of a group's weight, and at most four can have it.
- */
-static void
-count_true_negatives(const Cells *cells, const Classes *classes, const Breakdown *breakdown)
-{
-	ListCell *item;
-
-	for (GroupCounts *group = breakdown->groups; group < breakdown->groups + breakdown->group_count;
-	     group++)
-	{
-		work_check_interrupts();
-		for (int i = 0; i < list_length(classes->names); i++)
-			if (!confusion_complete(&group->by_class[i], &group->labelled, &group->unlabelled))
-				group->recounted = lappend_int(group->recounted, i);
+		pool->strata = lappend(pool->strata, lfirst(cell));
+		if (counting->request->above_median)
+			pool->cutoff = NAN;
 	}
-	for (const Cell *cell = cells->cells; cell < cells->cells + cells->count; cell++)
-	{
-		GroupCounts *group = breakdown->group_of[cell->combination];
-
-		work_check_interrupts();
-		foreach (item, group->recounted)
-			if (cell->label != NO_LABEL && classes->of_label[cell->label] != lfirst_int(item) &&
-			    classes->of_prediction[cell->prediction] != lfirst_int(item))
-				weighted_add(&group->by_class[lfirst_int(item)].of[TRUE_NEGATIVE], &cell->weighted);
-	}
+	return pooled.tables;
 }
 
 GroupAudit
@@ -246,33 +177,32 @@ group_audit(const Source *source, const GroupRequest *request)
 {
 	Cells cells = cells_read(source, request);
 	Classes classes = classes_find(&cells, request);
-	GroupAudit audit = {
-	    request,          NIL,
-	    classes.names,    classes.is_multiclass,
-	    cells.people,     cells.skipped,
-	    cells.unlabelled, cells.combinations->columns + list_length(request->within)};
+	List *strata = request_strata(request);
+	GroupAudit audit = {.request = request,
+	                    .classes = classes.names,
+	                    .favorable = classes.favorable,
+	                    .is_multiclass = classes.is_multiclass,
+	                    .people = cells.people,
+	                    .skipped = cells.skipped,
+	                    .unlabelled = cells.unlabelled,
+	                    .attributes = cells.combinations->columns + list_length(strata)};
+	Counting counting = {request, &cells, &classes};
 	int attributes = list_length(request->groups);
-	const double *cutoffs = NULL;
 
 	/* Each attribute alone, and then their intersection. */
 	for (int i = 0; i < attributes + (attributes > 1); i++)
 	{
 		Breakdown breakdown = {.combinations = cells.combinations,
-		                       .within = request->within,
+		                       .within = strata,
 		                       .attributes = i < attributes
 		                                         ? list_make1(list_nth(request->groups, i))
 		                                         : request->groups,
-		                       .first_attribute = list_length(request->within) + i % attributes};
-		List *tables = break_down(&audit, &breakdown);
+		                       .first_attribute = list_length(strata) + i % attributes};
 
-		if (!cutoffs)
-			cutoffs = find_cutoffs(request, &cells, breakdown.stratum_of, list_length(tables));
-		count_cells(request, &cells, &classes, &breakdown, cutoffs);
-		if (request_has_auc(request))
-			count_aucs(&cells, &classes, &breakdown);
-		if (list_length(classes.names) > 1)
-			count_true_negatives(&cells, &classes, &breakdown);
-		audit.tables = list_concat(audit.tables, tables);
+		fill_breakdown(&breakdown, &counting);
+		audit.tables = list_concat(audit.tables, request->pools_strata && request->within
+		                                             ? pool_strata(&breakdown, &counting)
+		                                             : breakdown.tables);
 	}
 	work_free(cells.cells);
 	return audit;

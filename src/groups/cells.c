@@ -20,11 +20,24 @@
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
+#define ST_SORT sort_by_person
+#define ST_ELEMENT_TYPE PersonCell
+#define ST_COMPARE(a, b) (((a)->person > (b)->person) - ((a)->person < (b)->person))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+/* Up to here a double holds every count. */
+#define MAX_COUNTED 9e15
+
 typedef struct CellReader
 {
 	const GroupRequest *request;
 	Cells cells;
 	size_t capacity;
+	int losses; /* in use */
+	int loss_capacity;
 	int64 unknown_scores;
 	int64 unknown_weights;
 } CellReader;
@@ -52,7 +65,7 @@ check_not_scores(const GroupRequest *request, const Categories *classes)
 			    errmsg("label must hold classes, but column \"%s\" has %s", column->name, value),
 			    errhint("Pass a SELECT that turns it into a boolean or a class."));
 		if (is_label || name.truth != NO_TRUTH ||
-		    (is_whole && (request->positive || request->multiclass)))
+		    (is_whole && (request->positive || request->favorable || request->multiclass)))
 			continue;
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("prediction column \"%s\" looks like a score, and needs a threshold",
@@ -141,7 +154,7 @@ read_weights(const CellReader *reader, int64 rows, const Datum *values, const bo
 }
 
 static void
-append_cell(CellReader *reader, const Cell *cell)
+append_cell(CellReader *reader, const Cell *cell, int64 person)
 {
 	Cells *cells = &reader->cells;
 
@@ -149,7 +162,11 @@ append_cell(CellReader *reader, const Cell *cell)
 	{
 		reader->capacity += reader->capacity / 2;
 		cells->cells = work_resize(cells->cells, reader->capacity, sizeof(Cell));
+		if (cells->by_person)
+			cells->by_person = work_resize(cells->by_person, reader->capacity, sizeof(PersonCell));
 	}
+	if (cells->by_person)
+		cells->by_person[cells->count] = (PersonCell){*cell, person};
 	cells->cells[cells->count++] = *cell;
 	cells->people += (int64) cell->weighted.rows;
 }
@@ -163,6 +180,44 @@ check_group_count(int groups)
 		        errhint("Band the values, or raise envyfree.max_combinations."));
 }
 
+static int64
+read_rows(const CellReader *reader, Datum value, bool is_null)
+{
+	const SourceColumn *column = reader->request->count;
+
+	if (!column)
+		return DatumGetInt64(value);
+	if (is_null || !isfinite(DatumGetFloat8(value)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("count must be a whole number, 0 or more, in every row of column \"%s\"",
+		               column->name),
+		        errhint("Use coalesce() where a missing count means 0, and weight for fractions."));
+	if (DatumGetFloat8(value) + (double) (reader->cells.people + reader->cells.skipped) >
+	    MAX_COUNTED)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+		        errmsg("count column \"%s\" adds up to more than %g", column->name, MAX_COUNTED));
+	return (int64) DatumGetFloat8(value);
+}
+
+static int
+read_combination(CellReader *reader, const TupleTableSlot *row, int64 rows)
+{
+	Cells *cells = &reader->cells;
+	int combination = grouping_add(cells->combinations, row->tts_values, row->tts_isnull, rows);
+
+	if (combination < reader->losses)
+		return combination;
+	if (!reader->request->within && !reader->request->period)
+		check_group_count(combination + 1);
+	if (reader->losses == reader->loss_capacity)
+	{
+		reader->loss_capacity += reader->loss_capacity / 2;
+		cells->losses = work_resize(cells->losses, reader->loss_capacity, sizeof(Loss));
+	}
+	cells->losses[reader->losses++] = (Loss){0};
+	return combination;
+}
+
 static void
 read_cell(TupleTableSlot *row, void *context)
 {
@@ -173,32 +228,42 @@ read_cell(TupleTableSlot *row, void *context)
 	const bool *nulls = row->tts_isnull;
 	int prediction = cells->combinations->width;
 	int label = prediction + 1;
-	int has_weight = label + (request->label != NULL);
+	int person = label + (request->label != NULL);
+	int has_weight = person + (request->person != NULL);
 	int count = has_weight + (request->weight != NULL);
-	int64 rows = DatumGetInt64(values[count]);
-	Cell cell = {.label = NO_LABEL, .weighted = {(double) rows, (double) rows, 1}};
+	int64 rows = read_rows(reader, values[count], nulls[count]);
 
-	if (request->weight && (nulls[has_weight] || !DatumGetBool(values[has_weight])))
+	if (rows == 0)
+		return;
+
+	Cell cell = {.combination = read_combination(reader, row, rows),
+	             .label = NO_LABEL,
+	             .weighted = {(double) rows, (double) rows, 1}};
+	Loss *loss = &cells->losses[cell.combination];
+	bool is_weighted = request->weight && !nulls[has_weight] && DatumGetBool(values[has_weight]);
+
+	if (request->weight && !is_weighted && !nulls[has_weight])
+		reader->unknown_weights += rows;
+	if ((request->weight && !is_weighted) || (request->person && nulls[person]) ||
+	    !read_prediction(reader, &cell, row, prediction, rows))
 	{
-		reader->unknown_weights += nulls[has_weight] ? 0 : rows;
+		loss->skipped += (double) rows;
+		loss->skipped_weight += is_weighted ? fmax(0, DatumGetFloat8(values[count + 1])) : 0;
 		cells->skipped += rows;
 		return;
 	}
-	if (!read_prediction(reader, &cell, row, prediction, rows))
+	if (is_weighted)
 	{
-		cells->skipped += rows;
-		return;
-	}
-	if (request->weight)
 		cell.weighted = read_weights(reader, rows, &values[count + 1], &nulls[count + 1]);
+		loss->weightless += cell.weighted.weight == 0 ? (double) rows
+		                    : nulls[count + 5]        ? 0
+		                                              : DatumGetFloat8(values[count + 5]);
+	}
 	if (request->label)
 		cell.label = read_class(reader, cells->labels, row, label, rows);
 	if (request->label && cell.label == NO_LABEL)
 		cells->unlabelled += rows;
-	cell.combination = grouping_add(cells->combinations, values, nulls, rows);
-	if (!request->within)
-		check_group_count(cell.combination + 1);
-	append_cell(reader, &cell);
+	append_cell(reader, &cell, request->person ? DatumGetInt64(values[person]) : 0);
 }
 
 /* Beside predictions that are numbers or booleans, even multiclass has no spellings to keep apart.
@@ -216,12 +281,15 @@ classes_new(const GroupRequest *request, const SourceColumn *column)
 Cells
 cells_read(const Source *source, const GroupRequest *request)
 {
-	CellReader reader = {.request = request, .capacity = 256};
+	CellReader reader = {.request = request, .capacity = 256, .loss_capacity = 256};
 	Cells *cells = &reader.cells;
 
 	cells->cells = WORK_ALLOC(Cell, reader.capacity);
+	cells->losses = WORK_ALLOC(Loss, reader.loss_capacity);
+	if (request->person)
+		cells->by_person = WORK_ALLOC(PersonCell, reader.capacity);
 	cells->combinations =
-	    grouping_new(request->reading, list_concat_copy(request->within, request->groups));
+	    grouping_new(request->reading, list_concat_copy(request_strata(request), request->groups));
 	if (!request_has_score(request))
 		cells->predictions = classes_new(request, request->prediction);
 	if (request->label)
@@ -237,5 +305,7 @@ cells_read(const Source *source, const GroupRequest *request)
 		reading_note_unknown(request->reading, request->weight->name, reader.unknown_weights, NULL);
 	if (request_keeps_scores(request))
 		sort_by_score(cells->cells, cells->count);
+	if (request->person)
+		sort_by_person(cells->by_person, cells->count);
 	return *cells;
 }

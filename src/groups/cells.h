@@ -17,11 +17,27 @@ typedef struct Cell
 	WeightedCount weighted;
 } Cell;
 
+/* Rows that could not be used, or that weigh nothing. */
+typedef struct Loss
+{
+	double skipped;
+	double skipped_weight; /* of those that have one */
+	double weightless;
+} Loss;
+
+typedef struct PersonCell
+{
+	Cell cell;
+	int64 person;
+} PersonCell;
+
 typedef struct Cells
 {
 	Cell *cells; /* by rising score, if scores are kept */
 	size_t count;
-	Grouping *combinations;  /* of `within` and then `groups` */
+	PersonCell *by_person;   /* the same cells with each person's together; NULL without `person` */
+	Loss *losses;            /* for each combination */
+	Grouping *combinations;  /* of the strata's columns and then `groups` */
 	Categories *predictions; /* NULL for scores */
 	Categories *labels;      /* or NULL */
 	int64 people;

@@ -1,5 +1,10 @@
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+
 #include "core/base/work.h"
 #include "groups/classes.h"
 #include "reading/names.h"
@@ -63,8 +68,9 @@ reject_positive(const Categories *categories, const char *positive)
 	        positive ? errmsg("%s has no class \"%s\"", argument, positive)
 	                 : errmsg("%s does not say which class is positive", argument),
 	        errdetail("%s", describe(categories)),
-	        errhint("Name one of them in positive, or pass a SELECT that makes it a boolean. Codes "
-	                "for a missing value go in unknown."));
+	        errhint("Name one of them%s, or pass a SELECT that makes it a boolean. Codes for a "
+	                "missing value go in unknown.",
+	                positive ? "" : " in positive"));
 }
 
 /*
@@ -108,25 +114,97 @@ absent_name(const Categories *categories, const char *positive)
 	return truth ? "1" : "0";
 }
 
+static bool
+has_class(const ClassColumn *column, const char *name)
+{
+	return column->categories && categories_find(column->categories, name);
+}
+
+/* One text names several classes as '{a,b}', unless a class is called just that. */
+static List *
+split_names(List *names, const ClassColumn *column, const ClassColumn *other)
+{
+	const char *name = list_length(names) == 1 ? linitial(names) : "";
+
+	if (name[0] != '{' || has_class(column, name) || has_class(other, name))
+		return names;
+
+	ArrayType *array =
+	    DatumGetArrayTypeP(OidInputFunctionCall(F_ARRAY_IN, (char *) name, TEXTOID, -1));
+	List *split = NIL;
+	Datum *elements;
+	int count;
+
+	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &elements, NULL, &count);
+	for (int i = 0; i < count; i++)
+		split = lappend(split, TextDatumGetCString(elements[i]));
+	return count > 0 ? split : names;
+}
+
+/* Marks each class, and returns their names as the column spells them: "High or Medium". */
+static const char *
+mark_classes(ClassColumn *column, List *names, bool is_flag, const GroupRequest *request)
+{
+	StringInfoData joined;
+	ListCell *cell;
+
+	initStringInfo(&joined);
+	foreach (cell, names)
+	{
+		const Category *found = mark_positive(column, lfirst(cell), is_flag, request);
+
+		appendStringInfo(&joined, "%s%s", foreach_current_index(cell) > 0 ? " or " : "",
+		                 found ? category_name(found)
+		                       : absent_name(column->categories, lfirst(cell)));
+	}
+	return joined.data;
+}
+
+static bool
+is_two_valued(const ClassColumn *column)
+{
+	return !column->categories || column->categories->are_booleans;
+}
+
+/* Among named classes the favourable ones are the positive ones, if the label has the same classes.
+ */
+static List *
+positive_names(const ClassColumn *predictions, const ClassColumn *labels,
+               const GroupRequest *request)
+{
+	if (request->positive)
+		return split_names(request->positive, predictions, labels);
+	if (!is_two_valued(predictions) && (request->favorable || request->label_positive))
+	{
+		if (request->label_positive || (class_count(labels) > 0 && is_two_valued(labels)))
+			reject_positive(predictions->categories, NULL);
+		return split_names(request->favorable, predictions, labels);
+	}
+	if (!request->label_positive && !is_two_valued(labels))
+		reject_positive(labels->categories, NULL);
+	return list_make1("true");
+}
+
 static const char *
 find_positive_class(ClassColumn *predictions, ClassColumn *labels, const GroupRequest *request)
 {
-	const char *positive = request->positive ? request->positive : "true";
+	List *positive = positive_names(predictions, labels, request);
+	List *of_label =
+	    request->label_positive ? split_names(request->label_positive, labels, labels) : positive;
 	bool is_score = request_has_score(request);
-	bool prediction_is_flag = is_score || is_flag_for(predictions, labels, positive);
-	bool label_is_flag = is_flag_for(labels, predictions, positive);
+	bool prediction_is_flag = is_score || (!request->label_positive &&
+	                                       is_flag_for(predictions, labels, linitial(positive)));
+	bool label_is_flag =
+	    !request->label_positive && is_flag_for(labels, predictions, linitial(positive));
 
-	if (!request->positive && labels->categories && !labels->categories->are_booleans)
-		reject_positive(labels->categories, NULL);
 	if (prediction_is_flag && (label_is_flag || (!labels->categories && !is_score)))
-		reject_positive(is_score ? labels->categories : predictions->categories, positive);
+		reject_positive(is_score ? labels->categories : predictions->categories,
+		                linitial(positive));
 
-	const Category *predicted = mark_positive(predictions, positive, prediction_is_flag, request);
-	const Category *labelled = mark_positive(labels, positive, label_is_flag, request);
-	const Category *named = prediction_is_flag ? labelled : predicted;
+	const char *predicted = mark_classes(predictions, positive, prediction_is_flag, request);
+	const char *labelled = mark_classes(labels, of_label, label_is_flag, request);
 
-	return named ? category_name(named)
-	             : absent_name((prediction_is_flag ? labels : predictions)->categories, positive);
+	return prediction_is_flag ? labelled : predicted;
 }
 
 static List *
@@ -169,6 +247,21 @@ by_number(const ClassColumn *column)
 	return classes;
 }
 
+static void
+find_favorable(Classes *classes, const Cells *cells, const GroupRequest *request)
+{
+	ClassColumn column = class_column(cells->predictions);
+
+	if (request_has_score(request))
+		classes->favorable = request_favors_low(request) ? "low" : "high";
+	else
+	{
+		classes->favorable = mark_classes(
+		    &column, split_names(request->favorable, &column, &column), false, request);
+		classes->favorable_of_prediction = by_number(&column);
+	}
+}
+
 Classes
 classes_find(const Cells *cells, const GroupRequest *request)
 {
@@ -178,9 +271,11 @@ classes_find(const Cells *cells, const GroupRequest *request)
 
 	if (cells->count == 0)
 		return classes;
-	classes.is_multiclass =
-	    request->multiclass ||
-	    (cells->predictions && has_words(cells->predictions) && !request->positive);
+	if (request->favorable)
+		find_favorable(&classes, cells, request);
+	classes.is_multiclass = request->multiclass ||
+	                        (cells->predictions && has_words(cells->predictions) &&
+	                         !request->positive && !request->favorable && !request->label_positive);
 	if (classes.is_multiclass)
 		classes.names = find_every_class(&predictions, &labels);
 	else

@@ -12,6 +12,9 @@ typedef struct Classes
 	int *of_prediction; /* for the number of each Category, a position in `names` or NO_CLASS */
 	int *of_label;
 	bool is_multiclass;
+	const char *favorable;        /* its name, if the request has one */
+	int *favorable_of_prediction; /* then, unless they are scores: 0 for favourable ones, else
+	                                 NO_CLASS */
 } Classes;
 
 extern Classes classes_find(const Cells *cells, const GroupRequest *request);

@@ -1,9 +1,9 @@
 #include "postgres.h"
 
 #include "core/base/work.h"
-#include "core/stats/significance.h"
 #include "groups/compare.h"
 #include "groups/reference.h"
+#include "pg/text.h"
 
 const char *const measure_names[] = {"demographic_parity",
                                      "equal_opportunity",
@@ -13,13 +13,13 @@ const char *const measure_names[] = {"demographic_parity",
                                      "accuracy_parity",
                                      NULL};
 
-const Metric measured_metrics[] = {
-    [MEASURE_DEMOGRAPHIC_PARITY] = METRIC_SELECTION_RATE,
-    [MEASURE_EQUAL_OPPORTUNITY] = METRIC_TPR,
-    [MEASURE_PREDICTIVE_EQUALITY] = METRIC_FPR,
-    [MEASURE_EQUALIZED_ODDS] = METRIC_TPR,
-    [MEASURE_PREDICTIVE_PARITY] = METRIC_PRECISION,
-    [MEASURE_ACCURACY_PARITY] = METRIC_ACCURACY,
+const MeasuredMetrics measured_metrics[] = {
+    [MEASURE_DEMOGRAPHIC_PARITY] = {1, {METRIC_SELECTION_RATE}},
+    [MEASURE_EQUAL_OPPORTUNITY] = {1, {METRIC_TPR}},
+    [MEASURE_PREDICTIVE_EQUALITY] = {1, {METRIC_FPR}},
+    [MEASURE_EQUALIZED_ODDS] = {2, {METRIC_TPR, METRIC_FPR}},
+    [MEASURE_PREDICTIVE_PARITY] = {1, {METRIC_PRECISION}},
+    [MEASURE_ACCURACY_PARITY] = {1, {METRIC_ACCURACY}},
 };
 
 int
@@ -42,27 +42,52 @@ lacks_labels(const Comparison *comparison, Metric metric)
 	return comparison->label_fault && metric_needs_both_sides(metric);
 }
 
-static Rate
-group_rate(const Comparison *comparison, const GroupCounts *group, Metric metric)
+static bool
+follows_favorable(const Comparison *comparison, Metric metric)
+{
+	return comparison->audit->favorable && !metric_needs_label(metric);
+}
+
+const char *
+comparison_class(const Comparison *comparison, Metric metric)
+{
+	return follows_favorable(comparison, metric)
+	           ? comparison->audit->favorable
+	           : list_nth(comparison->audit->classes, comparison->class_index);
+}
+
+Rate
+comparison_rate(const Comparison *comparison, const GroupCounts *group, Metric metric)
 {
 	if (lacks_labels(comparison, metric))
 		return (Rate){0};
 	if (metric == METRIC_AUC)
-		return auc_rate(&group->auc);
-	return confusion_rate(&group->by_class[comparison->class_index], metric);
+		return auc_rate(group->auc);
+
+	int matrix = comparison->class_index + follows_favorable(comparison, metric);
+	Rate rate = confusion_rate(&group->by_class[matrix], metric);
+
+	return group->repeats && rate_is_defined(rate)
+	           ? repeats_discount(&group->repeats[matrix], metric, rate)
+	           : rate;
 }
 
-static RateGaps
-metric_gaps(const Comparison *comparison, Metric metric, int families)
+RateTable *
+comparison_extremes(const Comparison *comparison, Metric metric)
 {
 	const GroupTable *table = comparison->table;
-	Rate *rates = WORK_ALLOC(Rate, table->group_count);
+	RateTable *rates = WORK_ALLOC(RateTable, 1);
 
+	*rates = (RateTable){table->group_count, WORK_ALLOC(Rate, table->group_count),
+	                     WORK_ALLOC(GroupRole, table->group_count),
+	                     .confidence = comparison->audit->request->confidence, .families = 1};
 	for (int i = 0; i < table->group_count; i++)
-		if (group_is_compared(comparison->audit, &table->groups[i], metric))
-			rates[i] = group_rate(comparison, &table->groups[i], metric);
-	return rate_gaps_of(rates, table->group_count, comparison->audit->request->confidence,
-	                    families);
+	{
+		rates->rates[i] = comparison_rate(comparison, &table->groups[i], metric);
+		if (group_is_compared(table, &table->groups[i], metric) && rate_is_defined(rates->rates[i]))
+			rates->roles[i] = ROLE_FULL;
+	}
+	return rates;
 }
 
 /* A lender learns only whether the approved repay. Its true positive rates would all be 1. */
@@ -88,20 +113,13 @@ find_label_fault(const GroupTable *table, int class_index)
 Comparison
 comparison_begin(const GroupAudit *audit, const GroupTable *table, int class_index, List *reference)
 {
-	Comparison comparison = {
-	    audit, table, class_index,
-	    .references = {reference_find(reference, audit, table, METRIC_SELECTION_RATE),
-	                   reference_find(reference, audit, table, METRIC_BASE_RATE)},
-	    .label_fault = find_label_fault(table, class_index)};
-
-	comparison.selection = metric_gaps(&comparison, METRIC_SELECTION_RATE, 1);
-	return comparison;
-}
-
-static void
-add_note(const char **note, const char *more)
-{
-	*note = *note ? psprintf("%s; %s", *note, more) : more;
+	return (Comparison){audit,
+	                    table,
+	                    class_index,
+	                    reference_applies(reference, audit, table),
+	                    {reference_find(reference, audit, table, METRIC_SELECTION_RATE),
+	                     reference_find(reference, audit, table, METRIC_BASE_RATE)},
+	                    find_label_fault(table, class_index)};
 }
 
 static void
@@ -118,100 +136,140 @@ note_groups(const char **note, int count, const char *reason)
 		add_note(note, psprintf("%d group%s %s left out", count, count > 1 ? "s" : "", reason));
 }
 
-static Gap
-metric_gap(const Comparison *comparison, Metric metric, int families, const char **note)
+/* Returns how many groups are compared. */
+static int
+note_left_out(const GroupTable *table, Metric metric, const char **note)
 {
-	RateGaps gaps = metric_gaps(comparison, metric, families);
-	int compared = 0;
-
-	for (int i = 0; i < comparison->table->group_count; i++)
-		compared += group_is_compared(comparison->audit, &comparison->table->groups[i], metric);
-	note_groups(note, compared - gaps.defined, psprintf("with no %s", metric_name(metric)));
-	return rate_gaps_widest(&gaps);
-}
-
-Gap
-comparison_gap(const Comparison *comparison, Measure measure, const char **note)
-{
-	const GroupTable *table = comparison->table;
-	Metric metric = measured_metrics[measure];
 	int unknown = 0;
-	int too_small = 0;
-	Gap gap;
+	int compared = 0;
 
 	for (int i = 0; i < table->group_count; i++)
 	{
 		unknown += table->groups[i].is_unknown;
-		too_small += !table->groups[i].is_unknown &&
-		             !group_is_compared(comparison->audit, &table->groups[i], metric);
+		compared += group_is_compared(table, &table->groups[i], metric);
 	}
-	*note = NULL;
 	note_groups(note, unknown, "with a NULL value");
-	note_groups(note, too_small, "under min_size");
-	if (measure == MEASURE_EQUALIZED_ODDS)
+	note_groups(note, table->group_count - unknown - compared,
+	            table->min_people > 1 ? "under min_size" : "with no usable row");
+	return compared;
+}
+
+void
+comparison_gaps(const Comparison *comparison, Measure measure, Gap gaps[FORM_COUNT],
+                const char **note)
+{
+	const MeasuredMetrics *measured = &measured_metrics[measure];
+
+	*note = NULL;
+
+	int compared = note_left_out(comparison->table, measured->metrics[0], note);
+
+	for (int i = 0; i < measured->count; i++)
 	{
-		Gap true_positives = metric_gap(comparison, METRIC_TPR, 2, note);
-		Gap false_positives = metric_gap(comparison, METRIC_FPR, 2, note);
+		RateTable *table = comparison_extremes(comparison, measured->metrics[i]);
+		int undefined = compared - rate_table_count(table, ROLE_FULL);
 
-		gap = gap_worse(&true_positives, &false_positives);
+		table->families = measured->count;
+
+		Standings standings = standings_of(table);
+
+		if (undefined > 0)
+			note_groups(note, undefined, psprintf("with no %s", metric_name(measured->metrics[i])));
+		for (GapForm form = 0; form < FORM_COUNT; form++)
+		{
+			Gap gap = standings_gap(&standings, form, NAN);
+
+			gaps[form] = i > 0 ? gap_worse(&gaps[form], &gap) : gap;
+		}
 	}
-	else
-		gap = metric_gap(comparison, metric, 1, note);
-
-	if (isnan(gap.difference))
+	if (gaps[FORM_DIFFERENCE].lowest == NO_GROUP)
 		add_note(note, "fewer than two groups to compare");
-	else if (isnan(gap.ratio))
+	else if (isnan(gaps[FORM_RATIO].parity.value))
 		add_note(note, "no ratio: every rate is 0");
-	note_unlabelled(comparison, metric, note);
-	if (lacks_labels(comparison, metric))
+	note_unlabelled(comparison, measured->metrics[0], note);
+	if (lacks_labels(comparison, measured->metrics[0]))
 		*note = comparison->label_fault;
-	return gap;
+}
+
+static Range
+interval_of(const Comparison *comparison, const GroupCounts *group, Metric metric, Rate rate)
+{
+	double confidence = comparison->audit->request->confidence;
+
+	return metric == METRIC_AUC ? auc_interval(group->auc, confidence)
+	                            : rate_interval(rate, confidence);
+}
+
+bool
+comparison_is_backwards(const Comparison *comparison, const GroupCounts *group)
+{
+	return group->auc && rate_value(auc_rate(group->auc)) < 0.5 &&
+	       interval_of(comparison, group, METRIC_AUC, (Rate){0}).high < 0.5;
 }
 
 static void
 compare_with(const Comparison *comparison, const GroupCounts *group, Metric metric,
              GroupEstimate *estimate)
 {
+	const GroupRequest *request = comparison->audit->request;
 	const GroupCounts *reference = estimate->reference;
-	Rate other = group_rate(comparison, reference, metric);
+	RatePair rates = {estimate->rate, comparison_rate(comparison, reference, metric)};
 
-	estimate->difference = rate_difference(estimate->rate, other);
-	estimate->ratio = rate_ratio(estimate->rate, other);
-	if (group == reference || !rate_is_defined(estimate->rate))
+	for (GapForm form = 0; form < FORM_COUNT; form++)
+		estimate->parity[form].value = parity_value(rates, form);
+	if (group == reference || !rate_is_defined(rates.own))
 		return;
-	if (!rate_is_defined(other))
+	if (!rate_is_defined(rates.other))
+	{
 		add_note(&estimate->note, "undefined for the reference group");
-	else if (metric == METRIC_AUC)
-		estimate->p_value = normal_p_value(estimate->difference, auc_variance(&group->auc) +
-		                                                             auc_variance(&reference->auc));
-	else
-		estimate->p_value =
-		    rate_p_value(estimate->rate, other, comparison->audit->request->weight != NULL);
+		return;
+	}
+
+	Range other = interval_of(comparison, reference, metric, rates.other);
+
+	for (GapForm form = 0; form < FORM_COUNT; form++)
+		if (!isnan(estimate->parity[form].value))
+			estimate->parity[form].interval = parity_interval(
+			    form, estimate->value, estimate->interval, rate_value(rates.other), other);
+	estimate->p_value = metric == METRIC_AUC ? auc_p_value(group->auc, reference->auc)
+	                                         : rate_p_value(rates.own, rates.other,
+	                                                        request->weight || request->person);
+}
+
+static const char *
+why_left_out(const GroupCounts *group, Metric metric)
+{
+	if (group->is_unknown)
+		return "left out of comparisons: NULL value";
+	return group_people(group, metric) > 0 ? "left out of comparisons: under min_size"
+	                                       : "left out of comparisons: no usable row";
 }
 
 GroupEstimate
-comparison_estimate(const Comparison *comparison, int position, Metric metric)
+comparison_estimate(const Comparison *comparison, const Standings *selection, int position,
+                    Metric metric)
 {
+	static const Parity undefined = {NAN, {NAN, NAN}};
 	const GroupCounts *group = &comparison->table->groups[position];
-	double confidence = comparison->audit->request->confidence;
 	int reference = metric == METRIC_IMPACT_RATIO
-	                    ? comparison->selection.highest
+	                    ? selection->benchmark
 	                    : comparison->references[metric_needs_label(metric)];
-	GroupEstimate estimate = {.rate = group_rate(comparison, group, metric),
-	                          .value = NAN,
-	                          .interval = {NAN, NAN},
-	                          .difference = NAN,
-	                          .ratio = NAN,
-	                          .p_value = NAN};
+	GroupEstimate estimate = {comparison_rate(comparison, group, metric),
+	                          NAN,
+	                          {NAN, NAN},
+	                          NULL,
+	                          {undefined, undefined},
+	                          NAN};
 
 	if (lacks_labels(comparison, metric))
 	{
 		estimate.note = comparison->label_fault;
 		return estimate;
 	}
-	if (!group_is_compared(comparison->audit, group, metric))
-		add_note(&estimate.note, group->is_unknown ? "left out of comparisons: NULL value"
-		                                           : "left out of comparisons: under min_size");
+	estimate.value = rate_value(estimate.rate);
+	estimate.interval = interval_of(comparison, group, metric, estimate.rate);
+	if (!group_is_compared(comparison->table, group, metric))
+		add_note(&estimate.note, why_left_out(group, metric));
 	else if (reference == NO_GROUP)
 		add_note(&estimate.note, "no reference group to compare with");
 	else
@@ -219,21 +277,22 @@ comparison_estimate(const Comparison *comparison, int position, Metric metric)
 		estimate.reference = &comparison->table->groups[reference];
 		compare_with(comparison, group, metric, &estimate);
 	}
-
 	if (metric == METRIC_IMPACT_RATIO)
 	{
-		estimate.value = estimate.ratio;
-		estimate.interval = rate_gaps_impact_interval(&comparison->selection, position);
-	}
-	else
-	{
-		estimate.value = rate_value(estimate.rate);
-		estimate.interval = metric == METRIC_AUC ? auc_interval(&group->auc, confidence)
-		                                         : rate_interval(estimate.rate, confidence);
+		Parity impact =
+		    estimate.reference ? selection->groups[position].parity[FORM_RATIO] : undefined;
+
+		estimate.value = impact.value;
+		estimate.interval =
+		    position == reference && rate_table_count(selection->table, ROLE_SMALL) < 2
+		        ? undefined.interval
+		        : impact.interval;
 	}
 	if (!rate_is_defined(estimate.rate))
 		add_note(&estimate.note, metric == METRIC_AUC ? "undefined: needs both labels"
 		                                              : "undefined: a rate over no rows");
+	if (metric == METRIC_AUC && estimate.interval.high < 0.5)
+		add_note(&estimate.note, "under 0.5: high scores go with the negative label");
 	note_unlabelled(comparison, metric, &estimate.note);
 	return estimate;
 }

@@ -19,8 +19,14 @@ typedef enum Measure
 /* Ends with NULL. */
 extern const char *const measure_names[];
 
-/* What each measure compares. Equalized odds compares the false positive rate too. */
-extern const Metric measured_metrics[];
+/* The rates that a measure compares: one, or for equalized odds two. */
+typedef struct MeasuredMetrics
+{
+	int count;
+	Metric metrics[2];
+} MeasuredMetrics;
+
+extern const MeasuredMetrics measured_metrics[];
 
 /* One class of one table. */
 typedef struct Comparison
@@ -28,7 +34,7 @@ typedef struct Comparison
 	const GroupAudit *audit;
 	const GroupTable *table;
 	int class_index;
-	RateGaps selection;
+	bool has_reference;      /* the user named one for these attributes */
 	int references[2];       /* by metric_needs_label(); NO_GROUP for none */
 	const char *label_fault; /* says which side of the decision has no labels, if one has none */
 } Comparison;
@@ -40,8 +46,7 @@ typedef struct GroupEstimate
 	double value;
 	Range interval;
 	const GroupCounts *reference; /* or NULL */
-	double difference;
-	double ratio;
+	Parity parity[FORM_COUNT];    /* with that */
 	double p_value;
 	const char *note; /* or NULL */
 } GroupEstimate;
@@ -52,7 +57,25 @@ extern int audit_measure_count(const GroupAudit *audit);
 /* These allocate in the current context. `reference` is from reference_match(). */
 extern Comparison comparison_begin(const GroupAudit *audit, const GroupTable *table,
                                    int class_index, List *reference);
-extern Gap comparison_gap(const Comparison *comparison, Measure measure, const char **note);
-extern GroupEstimate comparison_estimate(const Comparison *comparison, int group, Metric metric);
+
+/* The name of what the metric counts as selected or positive. */
+extern const char *comparison_class(const Comparison *comparison, Metric metric);
+
+/* For a group of its table, or of a stratum that the table pools. */
+extern Rate comparison_rate(const Comparison *comparison, const GroupCounts *group, Metric metric);
+
+/* A table in which every compared group counts in full, and the highest is the benchmark. */
+extern RateTable *comparison_extremes(const Comparison *comparison, Metric metric);
+
+/* The gap between the lowest and the highest group, in each form. */
+extern void comparison_gaps(const Comparison *comparison, Measure measure, Gap gaps[FORM_COUNT],
+                            const char **note);
+
+/* `selection` has the standings behind the impact ratio. */
+extern GroupEstimate comparison_estimate(const Comparison *comparison, const Standings *selection,
+                                         int group, Metric metric);
+
+/* Whether the scores of a group are clearly higher where the label is negative. */
+extern bool comparison_is_backwards(const Comparison *comparison, const GroupCounts *group);
 
 #endif

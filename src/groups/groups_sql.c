@@ -29,10 +29,20 @@ enum
 {
 	ARG_MIN_SIZE,
 	ARG_CONFIDENCE,
-	ARG_UNKNOWN
+	ARG_UNKNOWN, /* from here on, an installed version 0.1.0 has none */
+	ARG_FAVORABLE,
+	ARG_LABEL_POSITIVE,
+	ARG_COUNT,
+	ARG_PERSON
 };
 
 typedef void (*ComparisonWriter)(ResultBuilder *result, const Comparison *comparison);
+
+static List *
+argument_classes(FunctionCallInfo fcinfo, int position)
+{
+	return PG_ARGISNULL(position) ? NIL : list_make1(argument_optional_text(fcinfo, position));
+}
 
 static GroupRequest
 read_request(FunctionCallInfo fcinfo, const Source *source, int later)
@@ -43,7 +53,7 @@ read_request(FunctionCallInfo fcinfo, const Source *source, int later)
 	    source_columns(source, argument_names(fcinfo, ARG_GROUPS, "groups", true), "groups");
 	request.prediction = argument_column(fcinfo, ARG_PREDICTION, "prediction", source);
 	request.label = argument_optional_column(fcinfo, ARG_LABEL, "label", source);
-	request.positive = argument_optional_text(fcinfo, ARG_POSITIVE);
+	request.positive = argument_classes(fcinfo, ARG_POSITIVE);
 	if (!PG_ARGISNULL(ARG_THRESHOLD))
 		request.threshold =
 		    check_range(PG_GETARG_FLOAT8(ARG_THRESHOLD), "threshold", -INFINITY, INFINITY);
@@ -53,8 +63,19 @@ read_request(FunctionCallInfo fcinfo, const Source *source, int later)
 	request.weight = argument_optional_column(fcinfo, ARG_WEIGHT, "weight", source);
 	request.within =
 	    source_columns(source, argument_names(fcinfo, ARG_WITHIN, "within", false), "within");
-	request.min_size = argument_optional_count(fcinfo, later + ARG_MIN_SIZE, "min_size");
 	request.confidence = argument_float(fcinfo, later + ARG_CONFIDENCE, "confidence");
+	if (PG_NARGS() <= later + ARG_UNKNOWN)
+		request.min_size =
+		    fmax(1, (double) argument_optional_count(fcinfo, later + ARG_MIN_SIZE, "min_size"));
+	else
+	{
+		request.min_size =
+		    PG_ARGISNULL(later + ARG_MIN_SIZE) ? 1 : PG_GETARG_FLOAT8(later + ARG_MIN_SIZE);
+		request.favorable = argument_classes(fcinfo, later + ARG_FAVORABLE);
+		request.label_positive = argument_classes(fcinfo, later + ARG_LABEL_POSITIVE);
+		request.count = argument_optional_column(fcinfo, later + ARG_COUNT, "count", source);
+		request.person = argument_optional_column(fcinfo, later + ARG_PERSON, "person", source);
+	}
 	group_request_settle(&request);
 	return request;
 }
@@ -63,28 +84,34 @@ static void
 write_metrics(ResultBuilder *result, const Comparison *comparison)
 {
 	const GroupTable *table = comparison->table;
+	Standings selection = standings_of(comparison_extremes(comparison, METRIC_SELECTION_RATE));
 
 	for (int i = 0; i < table->group_count; i++)
 		for (int metric = 0; metric < audit_metric_count(comparison->audit); metric++)
 		{
-			GroupEstimate estimate = comparison_estimate(comparison, i, metric);
+			GroupEstimate estimate = comparison_estimate(comparison, &selection, i, metric);
 			bool is_rate = metric != METRIC_IMPACT_RATIO && metric != METRIC_AUC;
 
 			result_add_names(result, table->attribute_names);
 			result_add_pointer(result, table->stratum);
 			result_add_pointer(result, table->groups[i].subject);
-			result_add_text(result, list_nth(comparison->audit->classes, comparison->class_index));
+			result_add_text(result, comparison_class(comparison, metric));
 			result_add_text(result, metric_name(metric));
 			result_add_integer(result, group_people(&table->groups[i], metric));
 			result_add_float(result, estimate.value);
 			result_add_interval(result, estimate.interval);
 			result_add_pointer(result, estimate.reference ? estimate.reference->subject : NULL);
-			result_add_float(result, estimate.difference);
-			result_add_float(result, estimate.ratio);
+			result_add_float(result, estimate.parity[FORM_DIFFERENCE].value);
+			result_add_float(result, estimate.parity[FORM_RATIO].value);
 			result_add_float(result, estimate.p_value);
 			result_add_text(result, estimate.note);
 			result_add_float(result, is_rate ? estimate.rate.part : NAN);
 			result_add_float(result, is_rate ? estimate.rate.whole : NAN);
+			if (result_has_more_columns(result))
+			{
+				result_add_interval(result, estimate.parity[FORM_DIFFERENCE].interval);
+				result_add_interval(result, estimate.parity[FORM_RATIO].interval);
+			}
 			result_end_row(result);
 		}
 }
@@ -97,16 +124,21 @@ write_gaps(ResultBuilder *result, const Comparison *comparison)
 	for (int measure = 0; measure < audit_measure_count(comparison->audit); measure++)
 	{
 		const char *note;
-		Gap gap = comparison_gap(comparison, measure, &note);
+		Gap gaps[FORM_COUNT];
+
+		comparison_gaps(comparison, measure, gaps, &note);
+
+		Gap gap = gaps[FORM_DIFFERENCE];
+		Parity difference = gap_shown(gap.parity, FORM_DIFFERENCE);
 
 		result_add_names(result, table->attribute_names);
 		result_add_pointer(result, table->stratum);
-		result_add_text(result, list_nth(comparison->audit->classes, comparison->class_index));
+		result_add_text(result, comparison_class(comparison, measured_metrics[measure].metrics[0]));
 		result_add_text(result, measure_names[measure]);
-		result_add_float(result, gap.difference);
-		result_add_interval(result, gap.difference_interval);
-		result_add_float(result, gap.ratio);
-		result_add_interval(result, gap.ratio_interval);
+		result_add_float(result, difference.value);
+		result_add_interval(result, difference.interval);
+		result_add_float(result, gaps[FORM_RATIO].parity.value);
+		result_add_interval(result, gaps[FORM_RATIO].parity.interval);
 		result_add_pointer(result,
 		                   gap.lowest == NO_GROUP ? NULL : table->groups[gap.lowest].subject);
 		result_add_pointer(result,

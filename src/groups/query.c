@@ -82,7 +82,7 @@ add_has_weight(Clauses *clauses, const SourceColumn *column)
 static bool
 is_worth_grouping(const Source *source, const GroupRequest *request, size_t cell_size)
 {
-	if (!request_keeps_scores(request) || source->kept)
+	if (!request_keeps_scores(request) || source->kept || request->count || request->person)
 		return true;
 
 	double rows = plan_select(psprintf("SELECT FROM %s", source->sql)).rows;
@@ -105,14 +105,15 @@ ungrouped_query(const Source *source, Clauses *clauses, const GroupRequest *requ
 	{
 		const char *weight = column_as_float(request->weight);
 
-		appendStringInfo(&clauses->select, ", %s, NULL, %s, %s", weight, weight, weight);
+		appendStringInfo(&clauses->select, ", %s, NULL, %s, %s, NULL", weight, weight, weight);
 	}
 	return psprintf("SELECT %s FROM %s", clauses->select.data, source->sql);
 }
 
 static void
-append_weight_sums(StringInfo select, const SourceColumn *column)
+append_weight_sums(StringInfo select, const SourceColumn *column, const char *count)
 {
+	const char *times = count ? psprintf(" OPERATOR(pg_catalog.*) %s", count) : "";
 	const char *sql = column->sql;
 	const char *weight = column_as_float(column);
 	const char *square = psprintf("%s OPERATOR(pg_catalog.*) %s", weight, weight);
@@ -126,10 +127,30 @@ append_weight_sums(StringInfo select, const SourceColumn *column)
 		    sql, MIN_SQUARED_WEIGHT, sql, MAX_WEIGHT, square);
 		weight = psprintf("pg_catalog.float8smaller(%s, '%g')", weight, MAX_WEIGHT);
 	}
+	appendStringInfo(
+	    select,
+	    ", pg_catalog.sum(%s%s), pg_catalog.sum((%s)%s), "
+	    "pg_catalog.min(%s)::pg_catalog.float8, pg_catalog.max(%s)::pg_catalog.float8, "
+	    "pg_catalog.sum(%s) FILTER (WHERE %s OPERATOR(pg_catalog.=) '0')::pg_catalog.float8",
+	    weight, times, square, times, sql, sql, count ? count : "1", sql);
+}
+
+static void
+append_count_sum(StringInfo select, const char *count)
+{
 	appendStringInfo(select,
-	                 ", pg_catalog.sum(%s), pg_catalog.sum(%s), "
-	                 "pg_catalog.min(%s)::pg_catalog.float8, pg_catalog.max(%s)::pg_catalog.float8",
-	                 weight, square, sql, sql);
+	                 "CASE WHEN pg_catalog.bool_and((%s OPERATOR(pg_catalog.=) "
+	                 "pg_catalog.floor(pg_catalog.abs(%s))) IS TRUE) "
+	                 "THEN pg_catalog.sum(%s) END",
+	                 count, count, count);
+}
+
+static void
+add_person(Clauses *clauses, const SourceColumn *column)
+{
+	add_key(clauses, column->sql,
+	        psprintf("pg_catalog.hashtextextended(%s COLLATE pg_catalog.\"C\", '0')",
+	                 column_as_text(column)));
 }
 
 char *
@@ -137,26 +158,33 @@ group_query(const Source *source, const GroupRequest *request, size_t cell_size)
 {
 	Clauses clauses;
 	StringInfo select = &clauses.select;
+	List *strata = request_strata(request);
+	const char *count = request->count ? column_as_float(request->count) : NULL;
 	ListCell *cell;
 
 	initStringInfo(select);
 	initStringInfo(&clauses.group_by);
-	foreach (cell, request->within)
+	foreach (cell, strata)
 		add_category(&clauses, lfirst(cell));
 	foreach (cell, request->groups)
 		add_category(&clauses, lfirst(cell));
 	add_prediction(&clauses, request);
 	if (request->label)
 		add_category(&clauses, request->label);
+	if (request->person)
+		add_person(&clauses, request->person);
 	if (request->weight)
 		add_has_weight(&clauses, request->weight);
 
 	if (!is_worth_grouping(source, request, cell_size))
 		return ungrouped_query(source, &clauses, request);
 
-	appendStringInfoString(select, "pg_catalog.count(*)");
+	if (count)
+		append_count_sum(select, count);
+	else
+		appendStringInfoString(select, "pg_catalog.count(*)");
 	if (request->weight)
-		append_weight_sums(select, request->weight);
+		append_weight_sums(select, request->weight, count);
 	return psprintf("SELECT %s FROM %s GROUP BY %s", select->data, source->sql,
 	                clauses.group_by.data);
 }

@@ -96,16 +96,31 @@ reference_match(List *names, const GroupAudit *audit, bool must_occur)
 	return reference;
 }
 
+static const Category *
+wanted_value(List *reference, const GroupAudit *audit, const GroupTable *table, int attribute)
+{
+	return list_nth(reference,
+	                list_length(table->attributes) > 1
+	                    ? attribute
+	                    : attribute_position(audit->request, linitial(table->attributes)));
+}
+
+bool
+reference_applies(List *reference, const GroupAudit *audit, const GroupTable *table)
+{
+	for (int i = 0; i < list_length(table->attributes); i++)
+		if (wanted_value(reference, audit, table, i))
+			return true;
+	return false;
+}
+
 static bool
 has_values(List *reference, const GroupAudit *audit, const GroupTable *table,
            const GroupCounts *group)
 {
 	for (int i = 0; i < list_length(table->attributes); i++)
 	{
-		int position = list_length(table->attributes) > 1
-		                   ? i
-		                   : attribute_position(audit->request, linitial(table->attributes));
-		const Category *wanted = list_nth(reference, position);
+		const Category *wanted = wanted_value(reference, audit, table, i);
 
 		if (wanted && wanted != group->values[i])
 			return false;
@@ -122,7 +137,7 @@ reference_find(List *reference, const GroupAudit *audit, const GroupTable *table
 	{
 		const GroupCounts *group = &table->groups[i];
 
-		if (group_is_compared(audit, group, metric) && has_values(reference, audit, table, group) &&
+		if (group_is_compared(table, group, metric) && has_values(reference, audit, table, group) &&
 		    (largest == NO_GROUP ||
 		     group_people(group, metric) > group_people(&table->groups[largest], metric)))
 			largest = i;

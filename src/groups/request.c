@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "utils/float.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
@@ -47,6 +48,59 @@ groupable_columns(List *columns)
 	return groupable;
 }
 
+bool
+request_favors_low(const GroupRequest *request)
+{
+	if (request->favorable == NIL)
+		return false;
+
+	ClassName name = class_name_of(linitial(request->favorable));
+	bool is_low = name.truth == false || strcmp(name.folded, "low") == 0;
+
+	if (list_length(request->favorable) > 1 ||
+	    !(is_low || name.truth == true || strcmp(name.folded, "high") == 0))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("favorable must be low or high for a score, but is \"%s\"", name.text),
+		        errhint("It says which scores are good for the person."));
+	return is_low;
+}
+
+static void
+check_min_size(double min_size)
+{
+	if (!(min_size > 0 && min_size < INFINITY) || (min_size > 1 && min_size != floor(min_size)))
+		ereport(
+		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		    errmsg("min_size must be a number of people, or a share above 0 and below 1, but is %s",
+		           float8out_internal(min_size)));
+}
+
+static void
+check_class_names(const GroupRequest *request, const char *score_rule)
+{
+	const char *named = request->positive         ? "positive"
+	                    : request->label_positive ? "label_positive"
+	                    : request->favorable      ? "favorable"
+	                                              : NULL;
+
+	if (request->multiclass && (named || request_has_score(request)))
+		reject_together("multiclass", named ? named : score_rule);
+	if (request->label_positive && !request->label)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("label_positive needs a label"));
+	if (!request_has_score(request))
+		return;
+	request_favors_low(request);
+	if (request->positive && request->label_positive)
+		reject_together(psprintf("with %s, positive", score_rule), "label_positive");
+	if (request->positive && !request->label)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("with %s, positive names a class of the label, but there is no label",
+		               score_rule),
+		        errhint("High scores are positive. If low ones are good for the person, set "
+		                "favorable to low."));
+}
+
 void
 group_request_settle(GroupRequest *request)
 {
@@ -57,8 +111,8 @@ group_request_settle(GroupRequest *request)
 	check_holds_classes(request->label);
 	if (request->above_median && !isnan(request->threshold))
 		reject_together("threshold", "above_median");
-	if (request->multiclass && (request->positive || request_has_score(request)))
-		reject_together("multiclass", request->positive ? "positive" : score_rule);
+	check_min_size(request->min_size);
+	check_class_names(request, score_rule);
 	request->groups = groupable_columns(request->groups);
 	request->within = groupable_columns(request->within);
 	request->prediction = groupable_column(request->prediction);
@@ -66,14 +120,11 @@ group_request_settle(GroupRequest *request)
 		request->label = groupable_column(request->label);
 	if (request->weight)
 		request->weight = reading_numbers(request->reading, request->weight, "a number");
-	if (!request_has_score(request))
-		return;
-	request->prediction = reading_numbers(request->reading, request->prediction,
-	                                      psprintf("a number to use %s", score_rule));
-	if (request->positive && !request->label)
-		ereport(
-		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		    errmsg("with %s, positive names a class of the label, but there is no label",
-		           score_rule),
-		    errhint("High scores are positive. For low ones, pass a SELECT that negates them."));
+	if (request->count)
+		request->count = reading_numbers(request->reading, request->count, "a number");
+	if (request->person)
+		request->person = groupable_column(request->person);
+	if (request_has_score(request))
+		request->prediction = reading_numbers(request->reading, request->prediction,
+		                                      psprintf("a number to use %s", score_rule));
 }

@@ -16,18 +16,35 @@ typedef struct GroupRequest
 	const SourceColumn *prediction;
 	const SourceColumn *label;  /* or NULL */
 	const SourceColumn *weight; /* or NULL */
-	const char *positive;       /* or NULL */
-	double threshold;           /* or NaN */
+	const SourceColumn *count;  /* or NULL */
+	const SourceColumn *person; /* or NULL */
+	const SourceColumn *period; /* or NULL; it divides people as a first column of `within` would */
+	List *positive;             /* these three hold names of classes, or are NIL */
+	List *label_positive;
+	List *favorable;
+	double threshold; /* or NaN */
 	bool above_median;
 	bool multiclass;
 	bool allows_one_class; /* a column with one class may lack `positive`: nobody need be in it */
-	int64 min_size;
+	bool pools_strata;
+	double min_size; /* people, or under 1 a share of the stratum */
 	double confidence;
 } GroupRequest;
 
 /* Refuses a request that contradicts itself or its columns' types, and has its scores and weights
  * read as numbers. */
 extern void group_request_settle(GroupRequest *request);
+
+/* For a score: whether `favorable` is low or false. */
+extern bool request_favors_low(const GroupRequest *request);
+
+/* The columns whose values make the tables. */
+static inline List *
+request_strata(const GroupRequest *request)
+{
+	return request->period ? lcons((void *) request->period, list_copy(request->within))
+	                       : request->within;
+}
 
 /* Text or an enum, as opposed to a boolean or a number. */
 static inline bool

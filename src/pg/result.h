@@ -27,6 +27,13 @@ extern void result_end_row(ResultBuilder *result);
 extern void result_begin_record(ResultBuilder *result, FunctionCallInfo fcinfo);
 extern Datum result_end_record(ResultBuilder *result);
 
+/* False once a row is full, as it is sooner before ALTER EXTENSION UPDATE adds columns. */
+static inline bool
+result_has_more_columns(const ResultBuilder *result)
+{
+	return result->filled < result->columns->natts;
+}
+
 extern void result_add_null(ResultBuilder *result);
 extern void result_add_datum(ResultBuilder *result, Datum value);
 extern void result_add_integer(ResultBuilder *result, int64 value); /* integer or bigint */

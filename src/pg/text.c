@@ -55,3 +55,9 @@ clipped_length(const char *string, int limit)
 {
 	return pg_encoding_mbcliplen(string_encoding(string), string, (int) strlen(string), limit);
 }
+
+void
+add_note(const char **note, const char *more)
+{
+	*note = *note ? psprintf("%s; %s", *note, more) : more;
+}

@@ -26,4 +26,7 @@ extern int string_encoding(const char *string);
 /* How many bytes of the string fit into `limit`, in whole characters. */
 extern int clipped_length(const char *string, int limit);
 
+/* Joins notes with a semicolon. `*note` may be NULL. */
+extern void add_note(const char **note, const char *more);
+
 #endif

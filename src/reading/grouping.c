@@ -98,6 +98,16 @@ group_is_known(GroupValues group, int width)
 	return true;
 }
 
+char *
+group_name(GroupValues group, int width)
+{
+	char *name = "";
+
+	for (int i = 0; i < width; i++)
+		name = psprintf("%s%s%s", name, i > 0 ? " / " : "", category_name(group[i]));
+	return name;
+}
+
 /* Building a jsonb leaves a kilobyte behind, and groups can be many. */
 Jsonb *
 group_subject(GroupValues group, List *columns)

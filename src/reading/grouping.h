@@ -3,12 +3,23 @@
 #define ENVYFREE_READING_GROUPING_H
 
 #include "utils/jsonb.h"
+#include "utils/timestamp.h"
 
 #include "pg/dictionary.h"
 #include "reading/categories.h"
 
 /* A group is an array with a category for each column, or NULL where that is unknown. */
 typedef const Category *const *GroupValues;
+
+/* The start of a period that is not known. */
+#define NO_PERIOD DT_NOBEGIN
+
+/* For a category of a column of timestamps. */
+static inline Timestamp
+period_start(const Category *category)
+{
+	return category ? DatumGetTimestamp(category->spellings->value) : NO_PERIOD;
+}
 
 typedef struct Grouping
 {
@@ -48,6 +59,9 @@ extern List *grouping_sorted(const Grouping *grouping, int **positions);
 extern int group_compare(GroupValues a, GroupValues b, int width);
 
 extern bool group_is_known(GroupValues group, int width);
+
+/* "Asian / female", for a group that is known. */
+extern char *group_name(GroupValues group, int width);
 
 /* A group as {"race": "Asian"}, with null for unknown. `columns` is a List of SourceColumns. */
 extern Jsonb *group_subject(GroupValues group, List *columns);

@@ -90,7 +90,7 @@ reading_numbers(const Reading *reading, const SourceColumn *column, const char *
 }
 
 static void
-add_note(const Reading *reading, List **notes, ColumnNote note)
+keep_note(const Reading *reading, List **notes, ColumnNote note)
 {
 	ListCell *cell;
 
@@ -115,7 +115,7 @@ reading_note_unknown(Reading *reading, const char *column, int64 rows, const cha
 	const char *sentence = psprintf("Column \"%s\" has %lld%s.", column, (long long) rows,
 	                                example ? psprintf(", such as %s", quoted_name(example)) : "");
 
-	add_note(reading, &reading->notes->unknown, (ColumnNote){column, rows, sentence});
+	keep_note(reading, &reading->notes->unknown, (ColumnNote){column, rows, sentence});
 }
 
 void
@@ -126,7 +126,7 @@ reading_note_merged(Reading *reading, const char *column, int spellings, const c
 	    "In column \"%s\", %s counts as %s%s.", column, quoted_name(example), quoted_name(shown_as),
 	    spellings > 1 ? psprintf(", and %d more likewise", spellings - 1) : "");
 
-	add_note(reading, &reading->notes->merged, (ColumnNote){column, spellings, sentence});
+	keep_note(reading, &reading->notes->merged, (ColumnNote){column, spellings, sentence});
 }
 
 /* Joins the sentences, and adds up the counts. */

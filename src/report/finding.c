@@ -1,7 +1,5 @@
 #include "postgres.h"
 
-#include <math.h>
-
 #include "report/finding.h"
 
 static const char *const status_names[STATUS_COUNT] = {[STATUS_PASS] = "pass",
@@ -22,26 +20,4 @@ status_from_name(const char *name)
 		if (status_names[status] && strcmp(name, status_names[status]) == 0)
 			return status;
 	return name[0] ? STATUS_UNKNOWN : STATUS_NONE;
-}
-
-Status
-finding_judge(const FindingNumbers *numbers)
-{
-	Range allowed = numbers->allowed;
-	Range interval = numbers->interval;
-
-	if (isnan(allowed.low) && isnan(allowed.high))
-		return STATUS_NONE;
-	if (isnan(numbers->value))
-		return STATUS_INCONCLUSIVE;
-
-	/* No interval ever shrinks to 0, so this limit is about the people who were counted. */
-	if (allowed.high == 0)
-		return numbers->value == 0 ? STATUS_PASS : STATUS_FAIL;
-	if (interval.high < allowed.low || interval.low > allowed.high)
-		return STATUS_FAIL;
-	if ((isnan(allowed.low) || interval.low >= allowed.low) &&
-	    (isnan(allowed.high) || interval.high <= allowed.high))
-		return STATUS_PASS;
-	return STATUS_INCONCLUSIVE;
 }

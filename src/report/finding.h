@@ -1,4 +1,4 @@
-/* A row of a report: what it can measure, and how it is judged. */
+/* A row of a report: its numbers and its status. */
 #ifndef ENVYFREE_REPORT_FINDING_H
 #define ENVYFREE_REPORT_FINDING_H
 
@@ -55,7 +55,5 @@ enum
 /* NULL for STATUS_NONE and STATUS_UNKNOWN. */
 extern const char *status_name(Status status);
 extern Status status_from_name(const char *name);
-
-extern Status finding_judge(const FindingNumbers *numbers);
 
 #endif

@@ -10,9 +10,13 @@
 #include "pg/rescan.h"
 #include "report/naming.h"
 #include "report/sections.h"
+#include "report/timeline.h"
+
+#define MAX_ABOUT_BYTES 10000
 
 static const ReportSection *const sections[] = {EACH_SECTION(SECTION_ADDRESS)};
-static const char *const spec_keys[] = {EACH_SECTION(SECTION_KEY) "name", SETTINGS_KEYS, NULL};
+static const char *const spec_keys[] = {
+    EACH_SECTION(SECTION_KEY) "name", "about", "preset", PERIOD_KEYS, SETTINGS_KEYS, NULL};
 
 static const SectionSettings default_settings = {
     .min_people = 2, .max_skipped = 0.5, .confidence = DEFAULT_CONFIDENCE};
@@ -22,6 +26,7 @@ typedef struct Planned
 	const ReportSection *section;
 	SectionSettings settings;
 	const void *plan;
+	Jsonb *audited;
 } Planned;
 
 /* The shared code's errors name an argument, and this says whose. */
@@ -36,6 +41,31 @@ push_section_context(ErrorContextCallback *context, const ReportSection *section
 {
 	*context = (ErrorContextCallback){error_context_stack, name_the_section, (void *) section};
 	error_context_stack = context;
+}
+
+static void
+copy_keys(JsonBuilder *json, const Spec *spec, const char *const *keys)
+{
+	for (; *keys; keys++)
+	{
+		JsonbValue *value = options_find(&spec->options, *keys);
+
+		if (value || (value = options_find(spec->outer, *keys)))
+			json_add_jsonb(json, *keys, JsonbValueToJsonb(value));
+	}
+}
+
+/* What a page needs to say what was audited. */
+static Jsonb *
+audited_keys(const Spec *spec, const ReportSection *section)
+{
+	JsonBuilder json = {0};
+
+	json_open_object(&json, NULL);
+	copy_keys(&json, spec, section->audited_keys);
+	copy_keys(&json, spec, (const char *[]){"period", "time_zone", NULL});
+	json_close_object(&json);
+	return json_finish(&json);
 }
 
 /* Returns how many sections the spec has. */
@@ -53,14 +83,29 @@ plan_sections(const Options *options, const Reading *reading, Spec *spec, Planne
 		push_section_context(&context, sections[i]);
 		spec->settings = settings_read(&spec->options, settings);
 		spec->reading = spec_reading(&spec->options, reading);
-		planned[count++] = (Planned){sections[i], spec->settings, sections[i]->plan(spec)};
+		planned[count++] = (Planned){sections[i], spec->settings, sections[i]->plan(spec),
+		                             audited_keys(spec, sections[i])};
 		error_context_stack = context.previous;
 	}
 	if (count == 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("spec has no section"),
 		        errhint("Give one or more of %s.",
 		                quoted_names((const char *[]){EACH_SECTION(SECTION_KEY) NULL})));
+	if (options_find(options, "preset") && !options_find(options, group_fairness_section.key))
+		spec_reject(&(Spec){*options}, "preset", "needs the section group_fairness");
 	return count;
+}
+
+static Jsonb *
+read_about(const Options *options)
+{
+	Jsonb *about = spec_object(&(Spec){*options}, "about");
+
+	if (about && VARSIZE(about) > MAX_ABOUT_BYTES)
+		spec_reject(
+		    &(Spec){*options}, "about",
+		    psprintf("must be under %d bytes, since the findings keep it", MAX_ABOUT_BYTES));
+	return about;
 }
 
 static void
@@ -70,7 +115,13 @@ run_section(const Planned *planned, Source *source, Reporter *reporter)
 
 	push_section_context(&context, planned->section);
 	reporter->settings = planned->settings;
+	reporter->audited = planned->audited;
+	reporter->plan = planned->plan;
+	reporter->report_nothing = planned->section->report_nothing;
+	reporter->series_keys = dictionary_new();
+	reporter->series = NIL;
 	planned->section->run(planned->plan, source, reporter);
+	timeline_end(reporter);
 	error_context_stack = context.previous;
 }
 
@@ -87,24 +138,38 @@ fairness_report(PG_FUNCTION_ARGS)
 	Jsonb *json = DatumGetJsonbP(argument_required(fcinfo, 1, "spec"));
 	Options options = options_open(&json->root, "spec", spec_keys);
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
-	Spec spec = {.source = source};
+	/* Not the transaction's time: two runs in one transaction are still two runs. */
+	TimestampTz now = GetCurrentTimestamp();
+	const Periods *periods = periods_read(&options, source, now);
+	Spec spec = {.source = source,
+	             .outer = &options,
+	             .periods = periods,
+	             .columns = periods ? list_make1((void *) periods->time) : NIL};
 	Reading *reading = spec_reading(&options, reading_begin(fcinfo, NO_UNKNOWN_ARGUMENT));
 	int count = plan_sections(&options, reading, &spec, planned);
-	Reporter reporter = {
-	    .result = &result,
-	    .name = options_text(&options, "name", default_report_name(source)),
-	    .source = source_identity(source),
-	    .rows = UNKNOWN_COUNT,
-	    /* Not the transaction's time: two runs in one transaction are still two runs. */
-	    .run_at = GetCurrentTimestamp(),
-	    .finding_memory =
-	        AllocSetContextCreate(job.memory, "envyfree finding", ALLOCSET_DEFAULT_SIZES)};
+	Reporter reporter = {.result = &result,
+	                     .name = options_text(&options, "name", default_report_name(source)),
+	                     .source = source_identity(source),
+	                     .rows = UNKNOWN_COUNT,
+	                     .run_at = now,
+	                     .periods = periods,
+	                     .about = read_about(&options),
+	                     .memory = job.memory,
+	                     .finding_memory = AllocSetContextCreate(job.memory, "envyfree finding",
+	                                                             ALLOCSET_DEFAULT_SIZES)};
 
 	if (count > 1)
 		source_keep(source, spec.columns, RESCANS_IN_ONE_SNAPSHOT);
 	for (int i = 0; i < count; i++)
 		run_section(&planned[i], source, &reporter);
 	reading_notify(reading);
+	if (reporter.untimed > 0)
+		ereport(NOTICE,
+		        errmsg_plural("skipped %lld row without a time", "skipped %lld rows without a time",
+		                      reporter.untimed, (long long) reporter.untimed));
+	if (!spec.has_limit)
+		ereport(NOTICE, errmsg("the spec sets no limit, so nothing was judged"),
+		        errhint("Add one, such as min_ratio, max_risk or max_rate."));
 	source_close(source);
 	job_end(&job);
 	return (Datum) 0;

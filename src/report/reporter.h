@@ -2,9 +2,12 @@
 #ifndef ENVYFREE_REPORT_REPORTER_H
 #define ENVYFREE_REPORT_REPORTER_H
 
+#include "core/groups/monitor.h"
+#include "pg/dictionary.h"
 #include "pg/json.h"
 #include "pg/result.h"
 #include "report/finding.h"
+#include "report/periods.h"
 
 /* What the spec asks of every section, unless the section says otherwise. */
 typedef struct SectionSettings
@@ -14,43 +17,73 @@ typedef struct SectionSettings
 	double confidence;
 } SectionSettings;
 
-typedef struct Reporter
+typedef struct Reporter Reporter;
+
+struct Reporter
 {
 	ResultBuilder *result;
 	const char *name;
 	const char *source; /* its identity */
 	int64 rows;         /* that the sections so far have read */
+	int64 untimed;      /* those of them that are in no period */
 	TimestampTz run_at;
+	const Periods *periods; /* or NULL */
+	Jsonb *about;           /* or NULL */
+	MemoryContext memory;
 	MemoryContext finding_memory;
+
+	/* Of the section that is running. */
 	SectionSettings settings;
+	Jsonb *audited;
+	const void *plan;
+	void (*report_nothing)(const void *plan, Reporter *reporter);
+	Dictionary series_keys;
+	List *series;
+
+	/* Of the period that is being judged, or of all the rows. */
+	Timestamp period;
+	int64 people;
 	int64 skipped;
-	const char *shortage; /* why the section has too little data, or NULL */
-} Reporter;
+	const char *feed_fault; /* why none of the period's findings can be judged, or NULL */
+	const char *shortage;   /* the same for those since the last reporter_count() */
+};
 
 /* A finding being written. Its subject and detail are open objects. */
 typedef struct Draft
 {
 	const char *measure;
 	FindingNumbers numbers;
+	double trials; /* that its value is a share of, unless the section judges it */
+	bool is_judged;
+	Status status; /* if the section has judged it */
 	JsonBuilder subject;
 	JsonBuilder detail;
 	const char *note;
-	bool is_headline; /* it shows a shortage of data even without a limit */
-	bool lacks_data;
+	const char *note_if_failed;
+	const char *shortage; /* why this one finding cannot be judged, or NULL */
+	bool is_headline;     /* it shows a shortage of data even without a limit */
+	bool is_of_stratum;   /* there are many, so it does not say what was audited */
 	MemoryContext caller_memory;
 } Draft;
 
-/*
- * Call it before a section's first finding. False if there is too little data. Refuses a section
- * that read more rows than an earlier one.
- */
+/* Call it before findings that have these rows. False if there is too little data. */
 extern bool reporter_count(Reporter *reporter, int64 people, int64 skipped);
+
+/* Zeroed at first, and the same for the same key and size in each of a section's periods. */
+extern void *reporter_series(Reporter *reporter, const void *key, size_t key_size, size_t size);
 
 /* What is allocated between these two is freed by the second. */
 extern Draft draft_begin(const Reporter *reporter, const char *measure, int64 people);
-extern void draft_end(const Reporter *reporter, Draft *draft);
+extern void draft_end(Reporter *reporter, Draft *draft);
 
 /* Adds a List of C strings as the subject's "attributes". */
 extern void draft_add_attributes(Draft *draft, List *names);
+
+/* Why the finding cannot be judged, or NULL. Call it once its limits are set. */
+extern const char *draft_shortage(const Reporter *reporter, const Draft *draft);
+
+/* Opens the object "breach" in the detail, with what a monitor's alarm rests on. */
+extern void draft_open_breach(const Reporter *reporter, Draft *draft, const Evidence *alarm,
+                              GapForm form);
 
 #endif

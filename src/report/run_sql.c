@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "access/xact.h"
-#include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -13,15 +12,10 @@
 #include "pg/hints.h"
 #include "pg/json.h"
 #include "pg/options.h"
+#include "report/append.h"
 #include "report/finding.h"
 #include "report/history.h"
 #include "report/naming.h"
-
-#define MAX_LISTED_ALERTS 5
-
-#define FINDING_COLUMNS                                                                            \
-	"report, run_at, measure, subject, people, skipped, value, ci_low, ci_high, min_allowed, "     \
-	"max_allowed, status, detail"
 
 /* The mildest status that raises the alert. */
 static Status
@@ -62,24 +56,6 @@ named_spec(Datum source, Datum spec, Oid history)
 	return DirectFunctionCall2(jsonb_concat, spec, JsonbPGetDatum(json_finish(&name)));
 }
 
-/*
- * Appends the findings, and selects the first few with each status that is not a pass, beside their
- * number. Without RETURNING, the right to insert into the history is enough.
- */
-static char *
-append_command(const char *schema, const char *history)
-{
-	return psprintf(
-	    "WITH findings AS MATERIALIZED (SELECT * FROM %s.fairness_report($1, $2) WITH ORDINALITY), "
-	    "kept AS (INSERT INTO %s (" FINDING_COLUMNS ") SELECT " FINDING_COLUMNS " FROM findings) "
-	    "SELECT " FINDING_COLUMNS ", alike FROM ("
-	    "SELECT *, pg_catalog.count(*) OVER (PARTITION BY status) AS alike, "
-	    "pg_catalog.row_number() OVER (PARTITION BY status ORDER BY ordinality) AS place "
-	    "FROM findings WHERE status OPERATOR(pg_catalog.<>) 'pass') AS alerts "
-	    "WHERE place OPERATOR(pg_catalog.<=) %d ORDER BY ordinality",
-	    schema, history, MAX_LISTED_ALERTS);
-}
-
 static char *
 column_text(uint64 row, int column)
 {
@@ -112,9 +88,14 @@ describe_alert(StringInfo lines, uint64 row, Status status)
 		                 column_float(row, COLUMN_CI_LOW), column_float(row, COLUMN_CI_HIGH),
 		                 isnan(lowest) ? "most" : "least",
 		                 isnan(lowest) ? column_float(row, COLUMN_MAX_ALLOWED) : lowest);
+	if (column_text(row, ALERT_SINCE))
+		appendStringInfo(lines, "; it has been outside the limit since %s",
+		                 column_text(row, ALERT_SINCE));
+	if (column_text(row, ALERT_NOTE))
+		appendStringInfo(lines, "; %s", column_text(row, ALERT_NOTE));
 }
 
-/* SPI_tuptable holds the result of append_command(). */
+/* SPI_tuptable holds the result of history_append(). */
 static void
 raise_alert(Status mildest, const char *history)
 {
@@ -133,7 +114,7 @@ raise_alert(Status mildest, const char *history)
 			if (status_from_name(column_text(row, COLUMN_STATUS)) != status)
 				continue;
 			worst = Max(worst, status);
-			alike = pg_strtoint64(column_text(row, COLUMN_COUNT));
+			alike = pg_strtoint64(column_text(row, ALERT_ALIKE));
 			if (listed++ < MAX_LISTED_ALERTS)
 				describe_alert(&lines, row, status);
 		}
@@ -156,7 +137,6 @@ PG_FUNCTION_INFO_V1(run_fairness_report);
 Datum
 run_fairness_report(PG_FUNCTION_ARGS)
 {
-	Oid types[] = {TEXTOID, JSONBOID};
 	Datum values[] = {argument_required(fcinfo, 0, "source"), argument_required(fcinfo, 1, "spec")};
 	text *history_name = DatumGetTextPP(argument_required(fcinfo, 2, "history"));
 	Status mildest = read_raise_on(fcinfo);
@@ -174,7 +154,7 @@ run_fairness_report(PG_FUNCTION_ARGS)
 	                                                 get_rel_name(table));
 
 	values[1] = named_spec(values[0], values[1], table);
-	history_execute(append_command(schema, history), lengthof(values), types, values);
+	history_append(table, history, schema, values[0], values[1]);
 	raise_alert(mildest, history);
 	SPI_finish();
 	PG_RETURN_VOID();

@@ -70,10 +70,27 @@ spec_columns(Spec *spec, const char *key)
 	return columns;
 }
 
-double
-spec_limit(const Spec *spec, const char *key)
+void
+spec_check_distinct(const SourceColumn *one, const SourceColumn *other)
 {
-	return options_number(&spec->options, key, NAN, 0, 1);
+	if (one && other && one->position == other->position)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("%s and %s are both column \"%s\", so nothing could fail", one->argument,
+		               other->argument, one->name));
+}
+
+double
+spec_limit(Spec *spec, const char *key)
+{
+	double limit = options_number(&spec->options, key, NAN, 0, 1);
+
+	if (isnan(limit) &&
+	    getKeyJsonValueFromContainer(spec->options.object, key, (int) strlen(key), NULL))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("%s is null, so nothing could fail", path_of(spec, key)),
+		        errhint("Give a number, or leave the key out to measure without judging."));
+	spec->has_limit |= !isnan(limit);
+	return limit;
 }
 
 const char *
@@ -84,6 +101,23 @@ spec_class(const Spec *spec, const char *key)
 	if (value && value->type == jbvBinary)
 		spec_reject(spec, key, "must be a string, a number or a boolean");
 	return value ? field_text(value) : NULL;
+}
+
+List *
+spec_classes(const Spec *spec, const char *key)
+{
+	const JsonbValue *value = options_find(&spec->options, key);
+	List *names = NIL;
+
+	for (int i = 0; i < field_length(value); i++)
+	{
+		const JsonbValue *element = field_element(value, i);
+
+		if (element->type == jbvBinary || element->type == jbvNull)
+			spec_reject(spec, key, "must list only strings, numbers or booleans");
+		names = lappend(names, field_text(element));
+	}
+	return names == NIL && value ? list_make1((char *) spec_class(spec, key)) : names;
 }
 
 Jsonb *

@@ -17,18 +17,26 @@ typedef struct Spec
 	SectionSettings settings;
 	Reading *reading; /* with the section's unknown words */
 	const Source *source;
+	const Options *outer;   /* the whole spec */
+	const Periods *periods; /* or NULL */
 	List *columns;
+	bool has_limit;
 } Spec;
 
 typedef struct ReportSection
 {
 	const char *key;
 	const char *const *known_keys; /* ends with NULL */
-	const MeasureInfo *measures;   /* in the order in which they are shown; ends with {NULL} */
+	const char *const
+	    *audited_keys; /* likewise: those that the findings keep, here or in the whole spec */
+	const MeasureInfo *measures; /* in the order in which they are shown; ends with {NULL} */
 
 	/* Checks the spec. All sections do before any runs, so that a mistake shows at once. */
 	void *(*plan)(Spec *spec);
 	void (*run)(const void *plan, Source *source, Reporter *reporter);
+
+	/* Gives the headline findings, without figures. */
+	void (*report_nothing)(const void *plan, Reporter *reporter);
 } ReportSection;
 
 extern SectionSettings settings_read(const Options *options, SectionSettings fallback);
@@ -40,11 +48,17 @@ extern Reading *spec_reading(const Options *options, const Reading *outer);
 extern SourceColumn *spec_column(Spec *spec, const char *key, const char *fallback);
 extern List *spec_columns(Spec *spec, const char *key);
 
+/* Refuses two keys that name one column. Either may be NULL. */
+extern void spec_check_distinct(const SourceColumn *one, const SourceColumn *other);
+
 /* From 0 to 1, or NaN if it is absent. */
-extern double spec_limit(const Spec *spec, const char *key);
+extern double spec_limit(Spec *spec, const char *key);
 
 /* A class, which may be written as a string, a number or a boolean; or NULL. */
 extern const char *spec_class(const Spec *spec, const char *key);
+
+/* The same, or an array of them, as a List; or NIL. */
+extern List *spec_classes(const Spec *spec, const char *key);
 
 /* A JSON object, or NULL. */
 extern Jsonb *spec_object(const Spec *spec, const char *key);

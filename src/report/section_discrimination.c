@@ -6,6 +6,8 @@
 #include "core/base/work.h"
 #include "report/fields.h"
 #include "report/sections.h"
+#include "report/shortage.h"
+#include "report/timeline.h"
 #include "risk/audit.h"
 #include "risk/stats.h"
 
@@ -46,7 +48,9 @@ plan_model(Spec *spec, RiskPlan *plan, const char *model)
 	audit->probability = options_number(&spec->options, "probability", 1, 0, 1);
 	audit->reading = spec->reading;
 	audit->confidence = spec->settings.confidence;
-	audit->min_people = spec->settings.min_people;
+	audit->is_for_report = true;
+	audit->period = spec->periods ? spec->periods->start : NULL;
+	audit->time = spec->periods ? spec->periods->time : NULL;
 	plan->audit = audit_plan(spec->source, audit);
 	spec->columns = list_concat(spec->columns, plan->audit->columns);
 }
@@ -72,6 +76,7 @@ plan_discrimination(Spec *spec)
 		    "needs model");
 		plan->prediction = spec_column(spec, "prediction", "prediction");
 		plan->perturbed = spec_column(spec, "perturbed", "perturbed");
+		spec_check_distinct(plan->prediction, plan->perturbed);
 	}
 	return plan;
 }
@@ -82,6 +87,9 @@ report_audit_row(const RiskPlan *plan, const AuditRow *row, Reporter *reporter)
 	Draft draft = draft_begin(reporter, "worst_case_risk", row->people);
 
 	draft.is_headline = row->is_everyone;
+	draft.trials = (double) row->people;
+	draft.shortage = row->untested;
+	draft.note = row->is_unread ? "the model does not read this column" : NULL;
 	draft.numbers.value = row->worst_case_risk;
 	draft.numbers.interval = row->worst_interval;
 	draft_add_attributes(&draft, row->attributes);
@@ -93,7 +101,7 @@ report_audit_row(const RiskPlan *plan, const AuditRow *row, Reporter *reporter)
 	}
 	else
 	{
-		draft.numbers.allowed.high = row->is_known ? plan->max_group_risk : NAN;
+		draft.numbers.allowed.high = row->is_known && row->people > 0 ? plan->max_group_risk : NAN;
 		json_add_jsonb(&draft.subject, "group", row->subject);
 	}
 	json_add_integer(&draft.detail, "changed", row->affected);
@@ -105,44 +113,158 @@ report_audit_row(const RiskPlan *plan, const AuditRow *row, Reporter *reporter)
 	draft_end(reporter, &draft);
 }
 
+static Draft
+begin_everyone(const RiskPlan *plan, const Reporter *reporter, List *attributes)
+{
+	Draft draft = draft_begin(reporter, plan->audit ? "worst_case_risk" : "discrimination_risk",
+	                          reporter->people);
+
+	draft.is_headline = true;
+	draft.numbers.allowed.high = plan->max_risk;
+	if (attributes)
+		draft_add_attributes(&draft, attributes);
+	return draft;
+}
+
+static void
+report_no_risk(const void *planned, Reporter *reporter)
+{
+	const RiskPlan *plan = planned;
+
+	for (int i = 0; i < (plan->audit ? list_length(plan->sensitive) : 1); i++)
+	{
+		Draft draft = begin_everyone(
+		    plan, reporter,
+		    plan->audit
+		        ? list_make1((char *) ((SourceColumn *) list_nth(plan->audit->sensitive, i))->name)
+		        : plan->sensitive);
+
+		draft_end(reporter, &draft);
+	}
+}
+
+static void
+check_answers_vary(Reporter *reporter, int64 minority)
+{
+	if (is_suspiciously_uniform(reporter, "", 0, (double) minority, (double) reporter->people))
+		reporter->shortage =
+		    "the model gives everyone the same answer, whatever their attributes are";
+}
+
+static void
+report_stats(const RiskPlan *plan, const PeriodStats *period, Reporter *reporter)
+{
+	const RiskStats *stats = &period->stats;
+
+	if (reporter_count(reporter, stats->people, stats->skipped))
+		check_answers_vary(reporter, Max(stats->changed, period->is_varied));
+
+	Draft draft = begin_everyone(plan, reporter, plan->sensitive);
+
+	draft.trials = (double) stats->people;
+	draft.numbers.value = stats->risk;
+	draft.numbers.interval = stats->interval;
+	json_add_integer(&draft.detail, "changed", stats->changed);
+	json_add_number(&draft.detail, "hoeffding_bound", stats->hoeffding_bound);
+	draft_end(reporter, &draft);
+}
+
 static void
 report_stored_predictions(const RiskPlan *plan, const Source *source, Reporter *reporter)
 {
-	RiskStats stats = risk_stats_run(source, plan->prediction, plan->perturbed,
-	                                 reporter->settings.confidence, plan->reading);
+	List *periods = risk_stats_run(source, plan->prediction, plan->perturbed,
+	                               reporter->periods ? reporter->periods->start : NULL,
+	                               reporter->settings.confidence, plan->reading);
+	int64 rows[2] = {0}; /* with a period, and without */
+	ListCell *cell;
 
-	reporter_count(reporter, stats.people, stats.skipped);
+	foreach (cell, periods)
+	{
+		const PeriodStats *period = lfirst(cell);
 
-	Draft draft = draft_begin(reporter, "discrimination_risk", stats.people);
+		rows[reporter->periods && period->period == NO_PERIOD] +=
+		    period->stats.people + period->stats.skipped;
+	}
+	timeline_begin(reporter, rows[0] + rows[1], rows[1]);
+	foreach (cell, periods)
+	{
+		const PeriodStats *period = lfirst(cell);
 
-	draft.is_headline = true;
-	draft.numbers.value = stats.risk;
-	draft.numbers.interval = stats.interval;
-	draft.numbers.allowed.high = plan->max_risk;
-	if (plan->sensitive)
-		draft_add_attributes(&draft, plan->sensitive);
-	json_add_integer(&draft.detail, "changed", stats.changed);
-	json_add_number(&draft.detail, "hoeffding_bound", stats.hoeffding_bound);
-	draft_end(reporter, &draft);
+		if (timeline_enter(reporter, period->period, period->stats.people + period->stats.skipped))
+			report_stats(plan, period, reporter);
+	}
+}
+
+/* Every attribute has rows for the same groups, so those of the first will do. */
+static const char *
+find_group_shortage(const RiskPlan *plan, const RiskAudit *audit, const Reporter *reporter)
+{
+	Lost everyone = {(double) audit->skipped, (double) (audit->people + audit->skipped)};
+	Lost unknown = {0, (double) audit->people};
+
+	for (int i = 1;
+	     i < list_length(audit->rows) && !((AuditRow *) list_nth(audit->rows, i))->is_everyone; i++)
+	{
+		const AuditRow *row = list_nth(audit->rows, i);
+		Lost lost = {(double) row->skipped, (double) (row->people + row->skipped)};
+
+		if (!row->is_known)
+			unknown.lost += (double) row->people;
+		else if (group_is_lost(reporter, lost, lost.of, everyone))
+			return describe_loss(row->group_name, lost, "rows");
+	}
+	return isnan(plan->max_group_risk) ? NULL
+	                                   : too_many_unknown(reporter, plan->audit->by, unknown);
+}
+
+static void
+report_audit(const RiskPlan *plan, const RiskAudit *audit, Reporter *reporter)
+{
+	ListCell *cell;
+
+	if (reporter_count(reporter, audit->people, audit->skipped))
+		check_answers_vary(reporter, audit->minority);
+	if (!reporter->shortage)
+		reporter->shortage = find_group_shortage(plan, audit, reporter);
+	foreach (cell, audit->rows)
+		report_audit_row(plan, lfirst(cell), reporter);
+}
+
+static void
+report_model(const RiskPlan *plan, Source *source, Reporter *reporter)
+{
+	List *audits = audit_run(source, plan->audit);
+	int64 rows[2] = {0}; /* with a period, and without */
+	ListCell *cell;
+
+	foreach (cell, audits)
+	{
+		const RiskAudit *audit = lfirst(cell);
+
+		rows[reporter->periods && audit->period == NO_PERIOD && !audit->untested] +=
+		    audit->people + audit->skipped;
+	}
+	timeline_begin(reporter, rows[0] + rows[1], rows[1]);
+	foreach (cell, audits)
+	{
+		const RiskAudit *audit = lfirst(cell);
+
+		if (audit->untested)
+			timeline_report_untested(reporter, audit->untested);
+		else if (timeline_enter(reporter, audit->period, audit->people + audit->skipped))
+			report_audit(plan, audit, reporter);
+	}
 }
 
 static void
 run_discrimination(const void *planned, Source *source, Reporter *reporter)
 {
 	const RiskPlan *plan = planned;
-	ListCell *cell;
 
-	if (!plan->audit)
-	{
+	if (plan->audit)
+		report_model(plan, source, reporter);
+	else
 		report_stored_predictions(plan, source, reporter);
-		return;
-	}
-
-	RiskAudit audit = audit_run(source, plan->audit);
-
-	reporter_count(reporter, audit.people, audit.skipped);
-	foreach (cell, audit.rows)
-		report_audit_row(plan, lfirst(cell), reporter);
 }
 
 static void
@@ -169,5 +291,6 @@ static const char *const keys[] = {"model",    "sensitive",      "by",          
                                    "positive", "probability",    "prediction",  "perturbed",
                                    "max_risk", "max_group_risk", SETTINGS_KEYS, NULL};
 
-const ReportSection discrimination_section = {"discrimination", keys, measures, plan_discrimination,
-                                              run_discrimination};
+const ReportSection discrimination_section = {
+    "discrimination",   keys,          (const char *const[]){NULL}, measures, plan_discrimination,
+    run_discrimination, report_no_risk};

@@ -18,6 +18,7 @@ typedef struct AttributeSet
 	List *names;
 	Jsonb *domains;
 	int effect; /* which of a group's effects; -1 if there can be none */
+	const char *untested;
 } AttributeSet;
 
 static AttributeSet
@@ -38,6 +39,9 @@ make_attribute_set(const SensitiveAttribute *attributes, int count, int effect)
 	}
 	json_close_object(&json);
 	set.domains = json_finish(&json);
+	if (count == 1 && attributes->count < 2)
+		set.untested =
+		    psprintf("%s has fewer than two known values to try", attributes->column->name);
 	return set;
 }
 
@@ -54,7 +58,12 @@ make_row(const AttributeSet *set, const RiskSums *sums, const GroupRisk *group, 
 	row->is_everyone = group == sums->everyone;
 	row->subject = group_subject(group->values, row->is_everyone ? NIL : by);
 	row->is_known = row->is_everyone || group_is_known(group->values, list_length(by));
+	row->group_name =
+	    row->is_known && !row->is_everyone ? group_name(group->values, list_length(by)) : NULL;
+	row->untested = set->untested;
+	row->is_unread = set->effect < 0;
 	row->people = group->people;
+	row->skipped = group->skipped;
 	/* Rounding in the sum must not lift the mean above its worst case. */
 	row->risk = fmin(effect.chance, (double) effect.affected) / people;
 	row->interval = kl_interval(row->risk, people, confidence);
@@ -82,7 +91,7 @@ add_rows(RiskAudit *audit, AttributeSet set, const RiskSums *sums, List *by, dou
 		AuditRow *row = make_row(&set, sums, lfirst(cell), by, confidence);
 
 		audit->rows = lappend(audit->rows, row);
-		if (!row->is_known)
+		if (!row->is_known || row->people == 0)
 			continue;
 		risks = (Range){fmin(risks.low, row->risk), fmax(risks.high, row->risk)};
 		compared++;
@@ -112,44 +121,118 @@ audit_plan(const Source *source, const AuditArguments *arguments)
 	plan->by = source_columns(source, arguments->by, "by");
 	plan->model =
 	    counterfactuals_model(source, arguments->model, plan->sensitive, arguments->reading);
+	if (!arguments->is_for_report)
+		counterfactuals_check_model(plan->model, plan->sensitive);
 	plan->columns = list_concat(list_concat_copy(plan->sensitive, plan->model->columns), plan->by);
+	if (arguments->time)
+		plan->columns = lappend(plan->columns, (void *) arguments->time);
 	check_probability(arguments->probability);
 	return plan;
 }
 
-RiskAudit
+static RiskAudit *
+make_audit(const AuditPlan *plan, const ValueCombinations *combinations, const RiskSums *sums,
+           Timestamp period)
+{
+	const GroupRisk *everyone = sums->everyone;
+	int64 unusual = everyone->answers.unusual;
+	bool is_varied = everyone->answers.lowest < everyone->answers.highest ||
+	                 everyone->effects[combinations->axis_count].affected > 0;
+	RiskAudit *audit = WORK_ALLOC(RiskAudit, 1);
+
+	*audit =
+	    (RiskAudit){.period = period,
+	                .minority = is_varied ? Max(1, Min(unusual, everyone->people - unusual)) : 0,
+	                .people = everyone->people,
+	                .skipped = everyone->skipped};
+	for (int i = 0; i < combinations->attribute_count; i++)
+		add_rows(
+		    audit,
+		    make_attribute_set(&combinations->attributes[i], 1, combinations->attributes[i].axis),
+		    sums, plan->by, plan->arguments.confidence);
+	if (combinations->attribute_count > 1)
+		add_rows(audit,
+		         make_attribute_set(combinations->attributes, combinations->attribute_count,
+		                            combinations->axis_count),
+		         sums, plan->by, plan->arguments.confidence);
+	return audit;
+}
+
+/* The period is each group's first value. */
+static List *
+audits_by_period(const AuditPlan *plan, const ValueCombinations *combinations, const RiskSums *all)
+{
+	List *audits = NIL;
+
+	for (int next = 0; next < list_length(all->groups);)
+	{
+		const Category *period = ((GroupRisk *) list_nth(all->groups, next))->values[0];
+		RiskSums sums = {.has_positive = all->has_positive};
+
+		for (; next < list_length(all->groups) &&
+		       ((GroupRisk *) list_nth(all->groups, next))->values[0] == period;
+		     next++)
+		{
+			sums.groups = lappend(sums.groups, list_nth(all->groups, next));
+			((GroupRisk *) llast(sums.groups))->values++;
+		}
+		sums.everyone = risk_sums_total(combinations, sums.groups);
+		if (plan->by == NIL)
+			sums.groups = NIL;
+		audits = lappend(audits, make_audit(plan, combinations, &sums, period_start(period)));
+	}
+	return audits;
+}
+
+static const char *
+why_untested(const ValueCombinations *combinations)
+{
+	const char *single = NULL;
+
+	if (combinations->rows == 0)
+		return "the source has no rows";
+	for (int i = 0; i < combinations->attribute_count; i++)
+	{
+		const SensitiveAttribute *attribute = &combinations->attributes[i];
+
+		if (!expression_reads(combinations->model, attribute->column))
+			continue;
+		if (attribute->count > 1)
+			return NULL;
+		single = make_attribute_set(attribute, 1, -1).untested;
+	}
+	return single
+	           ? single
+	           : "the model reads none of the sensitive columns, so no change of them could show";
+}
+
+List *
 audit_run(Source *source, const AuditPlan *plan)
 {
 	const AuditArguments *arguments = &plan->arguments;
-	double confidence = arguments->confidence;
-	List *by = plan->by;
+	List *by =
+	    arguments->period ? lcons((void *) arguments->period, list_copy(plan->by)) : plan->by;
 
 	source_keep(source, plan->columns, RESCANS_INDEPENDENT);
 
 	ValueCombinations *combinations = combinations_observe(source, plan->model, plan->sensitive,
 	                                                       arguments->domains, arguments->reading);
-	RiskSums sums = risk_sums_empty(combinations);
-	RiskAudit audit = {.people = combinations->rows};
+	const char *untested = arguments->is_for_report ? why_untested(combinations) : NULL;
 
-	if (combinations->rows >= arguments->min_people)
+	if (untested)
 	{
-		combinations_lay_out(combinations);
-		sums = risk_sums_run(combinations, by, arguments->positive, arguments->probability,
-		                     arguments->min_people > 0);
-		if (arguments->min_people == 0)
-			counterfactuals_check_answered(combinations, sums.skipped);
-		audit = (RiskAudit){.people = sums.everyone->people, .skipped = sums.skipped};
-	}
+		RiskAudit *audit = WORK_ALLOC(RiskAudit, 1);
 
-	for (int i = 0; i < combinations->attribute_count; i++)
-		add_rows(
-		    &audit,
-		    make_attribute_set(&combinations->attributes[i], 1, combinations->attributes[i].axis),
-		    &sums, by, confidence);
-	if (combinations->attribute_count > 1)
-		add_rows(&audit,
-		         make_attribute_set(combinations->attributes, combinations->attribute_count,
-		                            combinations->axis_count),
-		         &sums, by, confidence);
-	return audit;
+		*audit = (RiskAudit){NO_PERIOD, untested, .people = combinations->rows};
+		return list_make1(audit);
+	}
+	combinations_lay_out(combinations, arguments->is_for_report);
+
+	RiskSums sums = risk_sums_run(combinations, by, arguments->positive, arguments->probability,
+	                              arguments->is_for_report);
+
+	if (!arguments->is_for_report)
+		counterfactuals_check_answered(combinations, sums.everyone->skipped);
+	return arguments->period ? audits_by_period(plan, combinations, &sums)
+	                         : list_make1(make_audit(plan, combinations, &sums, NO_PERIOD));
 }

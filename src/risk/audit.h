@@ -8,7 +8,7 @@
 #include "utils/jsonb.h"
 
 #include "core/stats/intervals.h"
-#include "reading/reading.h"
+#include "reading/grouping.h"
 #include "risk/expression.h"
 
 typedef struct AuditArguments
@@ -21,20 +21,22 @@ typedef struct AuditArguments
 	double probability;
 	double confidence;
 	Reading *reading;
-	/*
-	 * 0 makes every audit that would test nothing an error. With more, a source that has fewer
-	 * rows, or no prediction at all, gives only the rows for everyone, with NaN for each figure.
-	 */
-	int64 min_people;
+	bool is_for_report;         /* then an audit that would test nothing says so, and is no error */
+	const SourceColumn *period; /* or NULL */
+	const SourceColumn *time;   /* which that is computed from */
 } AuditArguments;
 
 typedef struct AuditRow
 {
 	List *attributes; /* C strings: one, or all of them */
 	Jsonb *subject;
-	bool is_everyone; /* the subject is {} */
-	bool is_known;    /* none of its values is unknown */
+	bool is_everyone;       /* the subject is {} */
+	bool is_known;          /* none of its values is unknown */
+	const char *group_name; /* if it is a known group */
+	const char *untested;   /* why its attribute was not tried, or NULL */
+	bool is_unread;         /* the model reads none of its attributes */
 	int64 people;
+	int64 skipped;
 	double risk;
 	Range interval;
 	int64 affected; /* the count behind worst_case_risk */
@@ -46,8 +48,13 @@ typedef struct AuditRow
 	Jsonb *domains;
 } AuditRow;
 
+/* Of one period, or of all the rows. */
 typedef struct RiskAudit
 {
+	Timestamp period;
+	const char *untested; /* why there are no rows, or NULL */
+	int64 minority; /* about how many people set the answers apart: 0 if all got one under every
+	                   value */
 	int64 people;
 	int64 skipped; /* rows whose prediction is NULL whatever their attributes are */
 	/* AuditRows: each attribute, then all together; within those, everyone, then each group */
@@ -66,7 +73,11 @@ typedef struct AuditPlan
 
 extern AuditPlan *audit_plan(const Source *source, const AuditArguments *arguments);
 
-/* Scans twice, so it keeps the source's rows if the caller has not. The caller closes it. */
-extern RiskAudit audit_run(Source *source, const AuditPlan *plan);
+/*
+ * Returns a RiskAudit for each period in order, or just one if there are no periods or nothing was
+ * tested. It scans twice, so it keeps the source's rows if the caller has not. The caller closes
+ * it.
+ */
+extern List *audit_run(Source *source, const AuditPlan *plan);
 
 #endif

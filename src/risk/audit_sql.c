@@ -45,11 +45,11 @@ discrimination_audit(PG_FUNCTION_ARGS)
 	arguments.confidence = argument_float(fcinfo, 7, "confidence");
 	arguments.reading = reading_begin(fcinfo, 8);
 
-	RiskAudit audit = audit_run(source, audit_plan(source, &arguments));
+	const RiskAudit *audit = linitial(audit_run(source, audit_plan(source, &arguments)));
 
 	reading_notify(arguments.reading);
-	notice_skipped(audit.skipped);
-	foreach (cell, audit.rows)
+	notice_skipped(audit->skipped);
+	foreach (cell, audit->rows)
 		add_row(&result, lfirst(cell));
 	source_close(source);
 	job_end(&job);

@@ -175,6 +175,9 @@ discrimination_cases(PG_FUNCTION_ARGS)
 	const Expression *model =
 	    counterfactuals_model(source, argument_text(fcinfo, 1, "model"), sensitive, reading);
 	JsonbContainer *domains = PG_ARGISNULL(3) ? NULL : &PG_GETARG_JSONB_P(3)->root;
+
+	counterfactuals_check_model(model, sensitive);
+
 	int64 top = argument_optional_count(fcinfo, 4, "top");
 	SourceColumn *id = argument_column(fcinfo, 5, "id", source);
 
@@ -185,7 +188,7 @@ discrimination_cases(PG_FUNCTION_ARGS)
 	    combinations_observe(source, model, sensitive, domains, reading);
 	Cases cases = {.combinations = combinations, .ids = ids_begin(id)};
 
-	combinations_lay_out(combinations);
+	combinations_lay_out(combinations, false);
 	begin_sort(&cases, top);
 
 	int64 skipped = counterfactuals_run(

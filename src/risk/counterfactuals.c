@@ -34,12 +34,17 @@ counterfactuals_model(const Source *source, const char *text, List *sensitive,
                       const Reading *reading)
 {
 	/* Codes for unknown are found in text. */
-	Expression *model = expression_parse(source, text, sensitive, reading->unknown.has_numbers);
+	return expression_parse(source, text, sensitive, reading->unknown.has_numbers);
+}
+
+void
+counterfactuals_check_model(const Expression *model, List *sensitive)
+{
 	ListCell *cell;
 
 	foreach (cell, sensitive)
 		if (expression_reads(model, lfirst(cell)))
-			return model;
+			return;
 	ereport(
 	    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 	    errmsg("model uses none of the sensitive columns, so the audit would test nothing"),

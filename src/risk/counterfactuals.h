@@ -34,9 +34,11 @@ typedef struct CounterfactualScan
 	void *context;
 } CounterfactualScan;
 
-/* Parses the model, and refuses one that reads none of the sensitive SourceColumns. */
 extern Expression *counterfactuals_model(const Source *source, const char *text, List *sensitive,
                                          const Reading *reading);
+
+/* Refuses a model that reads none of the sensitive SourceColumns. */
+extern void counterfactuals_check_model(const Expression *model, List *sensitive);
 
 /* Returns how many people were skipped, and sets `combinations->rows` to those of this scan. */
 extern int64 counterfactuals_run(ValueCombinations *combinations, const CounterfactualScan *scan);

@@ -29,6 +29,8 @@ typedef struct RiskAccumulator
 	/* The chance of each other value on each axis: [0] if one's own is among them, else [1]. */
 	double step[MAX_AXES][2];
 	PositiveClass positive;
+	bool has_answer;
+	int64 first_answer;
 } RiskAccumulator;
 
 static size_t
@@ -37,10 +39,13 @@ group_size(const ValueCombinations *combinations)
 	return offsetof(GroupRisk, effects) + (combinations->axis_count + 1) * sizeof(Effect);
 }
 
-RiskSums
-risk_sums_empty(const ValueCombinations *combinations)
+static GroupRisk *
+group_new(const ValueCombinations *combinations)
 {
-	return (RiskSums){.everyone = work_alloc(1, group_size(combinations))};
+	GroupRisk *group = work_alloc(1, group_size(combinations));
+
+	group->answers = (Answers){PG_INT64_MAX, PG_INT64_MIN};
+	return group;
 }
 
 static GroupRisk *
@@ -52,8 +57,8 @@ find_group(RiskAccumulator *accumulator, const TupleTableSlot *row)
 	{
 		MemoryContext row_memory = MemoryContextSwitchTo(accumulator->memory);
 
-		accumulator->by_combination = lappend(accumulator->by_combination,
-		                                      work_alloc(1, group_size(accumulator->combinations)));
+		accumulator->by_combination =
+		    lappend(accumulator->by_combination, group_new(accumulator->combinations));
 		MemoryContextSwitchTo(row_memory);
 	}
 	return list_nth(accumulator->by_combination, number);
@@ -155,19 +160,39 @@ add_changes(RiskAccumulator *accumulator, const Counterfactuals *person, bool wa
 	}
 }
 
+static inline void
+add_answer(RiskAccumulator *accumulator, const Counterfactuals *person, Answers *answers)
+{
+	Decision own = person->decisions[person->own];
+	int64 answer = accumulator->combinations->model->type != TEXTOID ? own.label
+	               : own.name                                        ? own.name->key_hash
+	                                                                 : 0;
+
+	if (unlikely(!accumulator->has_answer))
+		accumulator->first_answer = answer;
+	accumulator->has_answer = true;
+	answers->lowest = Min(answers->lowest, answer);
+	answers->highest = Max(answers->highest, answer);
+	answers->unusual += (answer != accumulator->first_answer) | (person->change_count > 0);
+}
+
 static void
 add_person(const Counterfactuals *person, void *context)
 {
 	RiskAccumulator *accumulator = context;
-
-	if (person->is_skipped)
-		return;
-
 	GroupRisk *group =
 	    accumulator->grouping ? find_group(accumulator, person->row) : accumulator->everyone;
+
+	if (unlikely(person->is_skipped))
+	{
+		group->skipped++;
+		return;
+	}
+
 	bool was_positive = is_positive(accumulator, person, person->own);
 
 	group->people++;
+	add_answer(accumulator, person, &group->answers);
 	if (person->change_count > 0)
 		add_changes(accumulator, person, was_positive, group->effects);
 }
@@ -177,6 +202,10 @@ add_group(const ValueCombinations *combinations, GroupRisk *sum, const GroupRisk
 {
 	work_check_interrupts();
 	sum->people += group->people;
+	sum->skipped += group->skipped;
+	sum->answers = (Answers){Min(sum->answers.lowest, group->answers.lowest),
+	                         Max(sum->answers.highest, group->answers.highest),
+	                         sum->answers.unusual + group->answers.unusual};
 	for (int i = 0; i <= combinations->axis_count; i++)
 	{
 		sum->effects[i].chance += group->effects[i].chance;
@@ -186,7 +215,18 @@ add_group(const ValueCombinations *combinations, GroupRisk *sum, const GroupRisk
 	}
 }
 
-/* Puts the groups in order, joins the combinations that turned out to be one, and sums them all. */
+GroupRisk *
+risk_sums_total(const ValueCombinations *combinations, List *groups)
+{
+	GroupRisk *total = group_new(combinations);
+	ListCell *cell;
+
+	foreach (cell, groups)
+		add_group(combinations, total, lfirst(cell));
+	return total;
+}
+
+/* Puts the groups in order, and joins the combinations that turned out to be one. */
 static List *
 finish_groups(RiskAccumulator *accumulator)
 {
@@ -211,8 +251,6 @@ finish_groups(RiskAccumulator *accumulator)
 		else
 			lfirst(list_nth_cell(groups, position)) = group;
 	}
-	foreach (cell, groups)
-		add_group(accumulator->combinations, accumulator->everyone, lfirst(cell));
 	return groups;
 }
 
@@ -220,7 +258,7 @@ RiskSums
 risk_sums_run(ValueCombinations *combinations, List *by, const char *positive, double probability,
               bool allows_one_class)
 {
-	RiskSums sums = risk_sums_empty(combinations);
+	RiskSums sums = {group_new(combinations)};
 	RiskAccumulator accumulator = {.combinations = combinations,
 	                               .everyone = sums.everyone,
 	                               .memory = CurrentMemoryContext,
@@ -239,10 +277,13 @@ risk_sums_run(ValueCombinations *combinations, List *by, const char *positive, d
 	foreach (cell, by)
 		scan.columns = lappend(scan.columns, (char *) ((SourceColumn *) lfirst(cell))->sql);
 
-	sums.skipped = counterfactuals_run(combinations, &scan);
+	counterfactuals_run(combinations, &scan);
 	check_positive(&accumulator.positive, allows_one_class);
 	sums.has_positive = positive || accumulator.positive.all_are_booleans;
 	if (accumulator.grouping)
+	{
 		sums.groups = finish_groups(&accumulator);
+		sums.everyone = risk_sums_total(combinations, sums.groups);
+	}
 	return sums;
 }

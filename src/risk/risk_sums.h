@@ -13,23 +13,32 @@ typedef struct Effect
 	int64 lost;
 } Effect;
 
+/* Shows whether people all got one answer. */
+typedef struct Answers
+{
+	int64 lowest; /* as labels, or for text as hashes */
+	int64 highest;
+	int64 unusual; /* people whose answer changes, or is not the first person's */
+} Answers;
+
 typedef struct GroupRisk
 {
 	GroupValues values; /* of the `by` columns */
 	int64 people;
+	int64 skipped;
+	Answers answers;
 	Effect effects[FLEXIBLE_ARRAY_MEMBER]; /* one for each axis, then one for all together */
 } GroupRisk;
 
 typedef struct RiskSums
 {
 	GroupRisk *everyone;
-	List *groups; /* in the order of their values; NIL without `by` */
-	int64 skipped;
+	List *groups;      /* in the order of their values; NIL without `by` */
 	bool has_positive; /* whether `gained` and `lost` mean anything */
 } RiskSums;
 
-/* Nobody, as the result of an audit that was not run. */
-extern RiskSums risk_sums_empty(const ValueCombinations *combinations);
+/* The sum of some groups. */
+extern GroupRisk *risk_sums_total(const ValueCombinations *combinations, List *groups);
 
 /*
  * `by` is a List of SourceColumns. `positive` may be NULL. If not, the model must give it, unless

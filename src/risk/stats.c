@@ -44,22 +44,47 @@ column_as(const SourceColumn *column, Oid type)
 	                       : psprintf("%s::%s", column->sql, format_type_be_qualified(type));
 }
 
+typedef struct StatsReader
+{
+	MemoryContext memory;
+	double confidence;
+	List *periods;
+} StatsReader;
+
 static void
 take_counts(TupleTableSlot *row, void *context)
 {
-	int64 *counts = context;
+	StatsReader *reader = context;
+	const Datum *values = row->tts_values;
+	MemoryContext row_memory = MemoryContextSwitchTo(reader->memory);
+	PeriodStats *period = palloc(sizeof(PeriodStats));
 
-	for (int i = 0; i < row->tts_nvalid; i++)
-		counts[i] = DatumGetInt64(row->tts_values[i]);
+	*period =
+	    (PeriodStats){row->tts_isnull[0] ? NO_PERIOD : DatumGetTimestamp(values[0]),
+	                  risk_stats_from_counts(DatumGetInt64(values[1]), DatumGetInt64(values[2]),
+	                                         DatumGetInt64(values[3]), reader->confidence),
+	                  !row->tts_isnull[4] && DatumGetBool(values[4])};
+	reader->periods = lappend(reader->periods, period);
+	MemoryContextSwitchTo(row_memory);
 }
 
-RiskStats
+static char *
+is_varied_sql(const SourceColumn *column, Oid type)
+{
+	const char *value = type == TEXTOID
+	                        ? psprintf("%s COLLATE pg_catalog.\"C\"", column_as_text(column))
+	                        : column_as(column, type == BOOLOID ? INT4OID : type);
+
+	return psprintf("pg_catalog.min(%s) OPERATOR(pg_catalog.<) pg_catalog.max(%s)", value, value);
+}
+
+List *
 risk_stats_run(const Source *source, const SourceColumn *prediction, const SourceColumn *perturbed,
-               double confidence, const Reading *reading)
+               const SourceColumn *period, double confidence, const Reading *reading)
 {
 	Oid type = column_prediction_type(prediction);
 	Oid other = column_prediction_type(perturbed);
-	int64 counts[3] = {0};
+	StatsReader reader = {CurrentMemoryContext, confidence};
 
 	check_confidence(confidence);
 
@@ -72,15 +97,17 @@ risk_stats_run(const Source *source, const SourceColumn *prediction, const Sourc
 
 	/* The aggregate, unlike a row handler, runs in parallel workers and on shards. */
 	const char *query = psprintf(
-	    "SELECT (stats).people, (stats).skipped, (stats).changed FROM "
-	    "(SELECT %s.discrimination_stats(%s, %s%s) AS stats FROM %s) AS counted",
-	    reading->schema, column_as(prediction, type), column_as(perturbed, type),
+	    "SELECT period, (stats).people, (stats).skipped, (stats).changed, is_varied FROM "
+	    "(SELECT %s AS period, %s AS is_varied, %s.discrimination_stats(%s, %s%s) AS stats FROM "
+	    "%s%s) AS counted ORDER BY 1",
+	    period ? period->sql : "NULL", is_varied_sql(prediction, type), reading->schema,
+	    column_as(prediction, type), column_as(perturbed, type),
 	    reading->unknown.is_given ? psprintf(", '%g'::pg_catalog.float8, %s", DEFAULT_CONFIDENCE,
 	                                         reading_unknown_sql(reading))
 	                              : "",
-	    source->sql);
+	    source->sql, period ? " GROUP BY 1" : "");
 
 	source_scan(source,
-	            &(SourceScan){.query = query, .handle_row = take_counts, .context = counts});
-	return risk_stats_from_counts(counts[0], counts[1], counts[2], confidence);
+	            &(SourceScan){.query = query, .handle_row = take_counts, .context = &reader});
+	return reader.periods;
 }

@@ -6,7 +6,7 @@
 #define ENVYFREE_RISK_STATS_H
 
 #include "core/stats/intervals.h"
-#include "reading/reading.h"
+#include "reading/grouping.h"
 
 typedef struct RiskStats
 {
@@ -24,9 +24,19 @@ extern double hoeffding_reach(double people, double confidence, int models);
 extern RiskStats risk_stats_from_counts(int64 people, int64 skipped, int64 changed,
                                         double confidence);
 
-/* discrimination_stats over two columns, in one scan. */
-extern RiskStats risk_stats_run(const Source *source, const SourceColumn *prediction,
-                                const SourceColumn *perturbed, double confidence,
-                                const Reading *reading);
+typedef struct PeriodStats
+{
+	Timestamp period;
+	RiskStats stats;
+	bool is_varied; /* the predictions are not all the same */
+} PeriodStats;
+
+/*
+ * discrimination_stats over two columns, in one scan. It returns the PeriodStats of each period in
+ * order, or just one if `period` is NULL.
+ */
+extern List *risk_stats_run(const Source *source, const SourceColumn *prediction,
+                            const SourceColumn *perturbed, const SourceColumn *period,
+                            double confidence, const Reading *reading);
 
 #endif

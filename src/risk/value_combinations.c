@@ -83,7 +83,7 @@ combinations_observe(Source *source, const Expression *model, List *sensitive,
 }
 
 void
-combinations_lay_out(ValueCombinations *combinations)
+combinations_lay_out(ValueCombinations *combinations, bool skips_single_values)
 {
 	double count = 1;
 
@@ -94,6 +94,8 @@ combinations_lay_out(ValueCombinations *combinations)
 	{
 		SensitiveAttribute *attribute = &combinations->attributes[i];
 
+		if (skips_single_values && attribute->count < 2)
+			continue;
 		attribute_check(attribute);
 		if (!expression_reads(combinations->model, attribute->column))
 			continue;

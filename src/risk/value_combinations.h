@@ -31,8 +31,11 @@ extern ValueCombinations *combinations_observe(Source *source, const Expression 
                                                List *sensitive, JsonbContainer *domains,
                                                Reading *reading);
 
-/* Refuses an audit that would test nothing, and lays out the combinations of any other. */
-extern void combinations_lay_out(ValueCombinations *combinations);
+/*
+ * Refuses an audit that would test nothing, and lays out the combinations of any other. An
+ * attribute with under two values is refused too, unless it is to be skipped.
+ */
+extern void combinations_lay_out(ValueCombinations *combinations, bool skips_single_values);
 
 static inline const uint8 *
 combinations_slots(const ValueCombinations *combinations, int combination)

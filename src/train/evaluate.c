@@ -99,7 +99,7 @@ describe_holdout(JsonBuilder *json, const FitEvaluation *fit, const People *peop
 	}
 
 	Evaluation evaluation = open_figures(json, "holdout", fit, people);
-	Range interval = envy_rate_interval(&evaluation.envy, fit->confidence);
+	Range interval = envy_rate_bound(&evaluation.envy, fit->confidence);
 
 	json_add_number(json, "ci_low", interval.low);
 	json_add_number(json, "ci_high", interval.high);

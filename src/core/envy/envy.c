@@ -23,6 +23,12 @@ envy_mean(const EnvyTotals *totals)
 Range
 envy_rate_interval(const EnvyTotals *totals, double confidence)
 {
+	return binomial_interval(envy_rate(totals), envy_trials(totals->people), confidence);
+}
+
+Range
+envy_rate_bound(const EnvyTotals *totals, double confidence)
+{
 	return kl_interval(envy_rate(totals), envy_trials(totals->people), confidence);
 }
 

@@ -62,7 +62,14 @@ envy_pair_count(int64_t people)
 /* These are NaN for fewer than two people. */
 extern double envy_rate(const EnvyTotals *totals);
 extern double envy_mean(const EnvyTotals *totals);
+
+/*
+ * The rate varies no more than a share of envy_trials() independent pairs does. The first is that
+ * share's interval. The second is Hoeffding's wider bound, which is proven for every size, and so
+ * is what certifies a model.
+ */
 extern Range envy_rate_interval(const EnvyTotals *totals, double confidence);
+extern Range envy_rate_bound(const EnvyTotals *totals, double confidence);
 
 /* How many independent pairs can be drawn from this many people. */
 static inline double

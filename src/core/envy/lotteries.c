@@ -5,7 +5,7 @@
 /* A sparse term needs a load of its own, where dense terms share theirs across a tile. */
 #define SPARSE_TERM_COST 1.3
 
-double
+static double
 lottery_total(const LotteryEntry *entry, int outcomes)
 {
 	double total = 0;

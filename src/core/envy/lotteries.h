@@ -33,7 +33,4 @@ extern int lotteries_fitting(const Lotteries *lotteries, size_t bytes, size_t ex
 /* A view of at most `count` lotteries from `first` on. */
 extern Lotteries lotteries_slice(const Lotteries *lotteries, int first, int count);
 
-/* What the entry's probabilities must be divided by to sum to 1. */
-extern double lottery_total(const LotteryEntry *entry, int outcomes);
-
 #endif

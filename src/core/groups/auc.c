@@ -3,6 +3,10 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/stats/significance.h"
+
+#define BISECTIONS 50
+
 static double
 squared_weights(const WeightedCount *weighted)
 {
@@ -74,8 +78,9 @@ auc_rate(const Auc *auc)
 	return (Rate){.part = fmin(auc->sides[true].places, pairs), .whole = pairs};
 }
 
-double
-auc_variance(const Auc *auc)
+/* NaN without two rows of each label. */
+static double
+delong_variance(const Auc *auc)
 {
 	double pairs = auc_rate(auc).whole;
 	double variance = 0;
@@ -96,13 +101,79 @@ auc_variance(const Auc *auc)
 	return variance;
 }
 
+typedef struct AucVariance
+{
+	double sizes[2];
+	double scale;
+} AucVariance;
+
+static double
+variance_at(const AucVariance *variance, double area)
+{
+	const double *sizes = variance->sizes;
+	double overlap = (1 - area) / (2 - area) + area / (1 + area);
+
+	return variance->scale * area * (1 - area) * (1 + ((sizes[0] + sizes[1]) / 2 - 1) * overlap) /
+	       (sizes[0] * sizes[1]);
+}
+
+static AucVariance
+variance_of(const Auc *auc)
+{
+	AucVariance variance = {
+	    {effective_size(&auc->sides[0].passed), effective_size(&auc->sides[1].passed)}, 1};
+	double modelled = variance_at(&variance, rate_value(auc_rate(auc)));
+
+	if (modelled > 0)
+		variance.scale = fmax(1, delong_variance(auc) / modelled);
+	for (int label = 0; label < 2; label++)
+		if (auc->sides[label].people > 0)
+			variance.sizes[label] = fmin(variance.sizes[label], auc->sides[label].people);
+	return variance;
+}
+
+/* A few rows allow only a few areas, so half of a step is added, as for a count. */
+static double
+interval_end(const AucVariance *variance, double area, double z, double outside)
+{
+	double half_step = 0.5 / (variance->sizes[0] * variance->sizes[1]);
+	double inside = area;
+
+	for (int i = 0; i < BISECTIONS; i++)
+	{
+		double middle = (inside + outside) / 2;
+
+		if (fabs(middle - area) - half_step <= z * sqrt(variance_at(variance, middle)))
+			inside = middle;
+		else
+			outside = middle;
+	}
+	return outside;
+}
+
 Range
 auc_interval(const Auc *auc, double confidence)
 {
 	double area = rate_value(auc_rate(auc));
-	double reach = normal_critical_value(confidence) * sqrt(auc_variance(auc));
 
-	if (isnan(reach))
+	if (isnan(area))
 		return (Range){NAN, NAN};
-	return (Range){fmax(0, area - reach), fmin(1, area + reach)};
+
+	AucVariance variance = variance_of(auc);
+	double z = normal_critical_value(confidence);
+
+	return (Range){interval_end(&variance, area, z, 0), interval_end(&variance, area, z, 1)};
+}
+
+double
+auc_p_value(const Auc *a, const Auc *b)
+{
+	AucVariance of_a = variance_of(a);
+	AucVariance of_b = variance_of(b);
+	double difference = rate_difference(auc_rate(a), auc_rate(b));
+	double noise_a = variance_at(&of_a, 0.5);
+	double noise_b = variance_at(&of_b, 0.5);
+	double shared = rate_value(auc_rate(b)) + difference * noise_b / (noise_a + noise_b);
+
+	return normal_p_value(difference, variance_at(&of_a, shared) + variance_at(&of_b, shared));
 }

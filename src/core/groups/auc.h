@@ -1,4 +1,4 @@
-/* The area under the ROC curve and DeLong's variance, from one pass over rising scores. */
+/* The area under the ROC curve and its interval, from one pass over rising scores. */
 #ifndef ENVYFREE_CORE_GROUPS_AUC_H
 #define ENVYFREE_CORE_GROUPS_AUC_H
 
@@ -13,6 +13,7 @@ typedef struct AucSide
 	double places;             /* the sum of weight * place */
 	double mean_place;         /* weighted by the weights' squares */
 	double squared_deviations; /* from that mean, weighted likewise */
+	double people;             /* if they have several rows: their effective number; else 0 */
 } AucSide;
 
 typedef struct Auc
@@ -33,8 +34,14 @@ extern void auc_finish(Auc *auc);
 /* The pairs that are in the right order, of all pairs of a positive and a negative. */
 extern Rate auc_rate(const Auc *auc);
 
-/* NaN without two rows of each label. */
-extern double auc_variance(const Auc *auc);
+/*
+ * A score interval: every area that lies within z standard errors of the measured one, by the
+ * variance that would hold at that area. That is Newcombe's form of Hanley and McNeil's, scaled up
+ * if DeLong's estimate shows that it is too low for these scores.
+ */
 extern Range auc_interval(const Auc *auc, double confidence);
+
+/* Two-sided, by the same variances at the area that the two would share. */
+extern double auc_p_value(const Auc *a, const Auc *b);
 
 #endif

@@ -6,6 +6,7 @@
 
 #define MAX_EXACT_TEST_ROWS 100000
 #define MIN_SUBTRACTED_SHARE 1e-3
+#define MIN_ROWS_FOR_WEIGHTS 30
 
 enum
 {
@@ -64,13 +65,47 @@ sum_cells(const Confusion *confusion, int cells)
 	return sum;
 }
 
+int
+metric_part(Metric metric)
+{
+	return metrics[metric].part;
+}
+
+int
+metric_whole(Metric metric)
+{
+	return metrics[metric].whole;
+}
+
+Rate
+rate_of(const WeightedCount *part, const WeightedCount *rest)
+{
+	WeightedCount whole = *part;
+
+	weighted_add(&whole, rest);
+
+	Rate rate = {part->weight, whole.weight, effective_size(&whole), part->rows, whole.rows};
+
+	if (part->weight > 0 && rest->weight > 0 && part->typical_weight != rest->typical_weight)
+	{
+		double variance_weight = part->typical_weight * (rest->weight / whole.weight) +
+		                         rest->typical_weight * (part->weight / whole.weight);
+		bool shows_weights =
+		    fmin(effective_size(part), effective_size(rest)) >= MIN_ROWS_FOR_WEIGHTS;
+
+		rate.trials =
+		    fmin(whole.weight / variance_weight, shows_weights ? whole.rows : rate.trials);
+	}
+	return rate;
+}
+
 Rate
 confusion_rate(const Confusion *confusion, Metric metric)
 {
-	WeightedCount whole = sum_cells(confusion, metrics[metric].whole);
+	WeightedCount part = sum_cells(confusion, metrics[metric].part);
+	WeightedCount rest = sum_cells(confusion, metrics[metric].whole & ~metrics[metric].part);
 
-	return (Rate){sum_cells(confusion, metrics[metric].part).weight, whole.weight,
-	              effective_size(&whole)};
+	return rate_of(&part, &rest);
 }
 
 /* False if the subtraction would lose too many digits. */
@@ -104,7 +139,8 @@ confusion_complete(Confusion *confusion, const WeightedCount *labelled,
 
 	/* These are only ever added to the selected again, so their lost digits do not matter. */
 	if (!weighted_subtract(unlabelled, *selected, refused))
-		refused->weight = fmax(0, unlabelled->weight - selected->weight);
+		*refused = (WeightedCount){refused->rows, fmax(0, unlabelled->weight - selected->weight),
+		                           unlabelled->typical_weight};
 	if (weighted_subtract(labelled, sum_cells(confusion, TP | FP | FN),
 	                      &confusion->of[TRUE_NEGATIVE]))
 		return true;
@@ -132,7 +168,7 @@ rate_value(Rate rate)
 Range
 rate_interval(Rate rate, double confidence)
 {
-	return wilson_interval(rate_value(rate), rate.trials, confidence);
+	return binomial_interval(rate_value(rate), rate.trials, confidence);
 }
 
 double

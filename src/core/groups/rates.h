@@ -75,8 +75,24 @@ typedef struct Rate
 {
 	double part;
 	double whole;
-	double trials;
+	double trials; /* the effective sample size */
+	double part_rows;
+	double rows;
 } Rate;
+
+/*
+ * Its trials are Korn and Graubard's: those of an unweighted sample with the same variance,
+ * p (1 - p) / var(p), and at most the rows. Where either side has too few rows to show how heavy
+ * its weights can be, they are at most Kish's effective size too.
+ */
+extern Rate rate_of(const WeightedCount *part, const WeightedCount *rest);
+
+static inline Rate
+rate_complement(Rate rate)
+{
+	return (Rate){rate.whole - rate.part, rate.whole, rate.trials, rate.rows - rate.part_rows,
+	              rate.rows};
+}
 
 extern const char *metric_name(Metric metric);
 
@@ -88,6 +104,10 @@ metric_needs_label(Metric metric)
 
 /* Whether it needs labels both among the selected and among the rest. */
 extern bool metric_needs_both_sides(Metric metric);
+
+/* The cells that a metric counts, and those that it counts them among, as bits. */
+extern int metric_part(Metric metric);
+extern int metric_whole(Metric metric);
 
 /* METRIC_IMPACT_RATIO gives the selection rate. Not for METRIC_AUC. */
 extern Rate confusion_rate(const Confusion *confusion, Metric metric);

@@ -6,6 +6,8 @@
 #include <Rmath.h>
 
 #define NEWTON_STEPS 100
+#define MAX_EXACT_COUNT 30
+#define REMEMBERED_INTERVALS 4096
 
 static const Range undefined = {NAN, NAN};
 
@@ -69,18 +71,88 @@ clopper_pearson_interval(double successes, double trials, double confidence)
 	               failures > 0 ? qbeta(tail, successes + 1, failures, 0, 0) : 1};
 }
 
+/* Small strata ask for the same few counts again and again, and qbeta() takes microseconds. */
+static Range
+remembered_exact_interval(double successes, double trials, double confidence)
+{
+	static struct
+	{
+		double successes;
+		double trials;
+		double confidence;
+		Range interval;
+	} remembered[REMEMBERED_INTERVALS];
+	double whole = rint(successes);
+
+	if (fabs(successes - whole) < 1e-9)
+		successes = whole;
+
+	int slot =
+	    (int) fmod(trials * MAX_EXACT_COUNT + whole + confidence * 1e7, REMEMBERED_INTERVALS);
+
+	if (remembered[slot].successes != successes || remembered[slot].trials != trials ||
+	    remembered[slot].confidence != confidence)
+	{
+		remembered[slot].interval = clopper_pearson_interval(successes, trials, confidence);
+		remembered[slot].successes = successes;
+		remembered[slot].trials = trials;
+		remembered[slot].confidence = confidence;
+	}
+	return remembered[slot].interval;
+}
+
+/* The p with x - side / 2 - n p - (1 - 2 p) (z^2 - 1) / 6 = side z sqrt(n p (1 - p)). */
+static double
+corrected_score_end(double successes, double trials, double z, int side)
+{
+	double skew = (z * z - 1) / 6;
+	double rate = (successes - side * 0.5 - skew) / (trials - 2 * skew);
+	double prior = z * z * trials / (trials - 2 * skew) / (trials - 2 * skew);
+
+	return (rate + prior / 2 - side * sqrt(prior * rate * (1 - rate) + prior * prior / 4)) /
+	       (1 + prior);
+}
+
 Range
-wilson_interval(double rate, double trials, double confidence)
+binomial_interval(double rate, double trials, double confidence)
 {
 	if (!(trials > 0) || isnan(rate))
 		return undefined;
+	if (rate > 0.5)
+	{
+		Range failures = binomial_interval(1 - rate, trials, confidence);
+
+		return (Range){1 - failures.high, 1 - failures.low};
+	}
+	if (rate * trials < MAX_EXACT_COUNT)
+		return remembered_exact_interval(rate * trials, trials, confidence);
 
 	double z = normal_critical_value(confidence);
-	double prior = z * z / trials;
-	double centre = (rate + prior / 2) / (1 + prior);
-	double reach = sqrt(prior * rate * (1 - rate) + prior * prior / 4) / (1 + prior);
 
-	return (Range){rate > 0 ? centre - reach : 0, rate < 1 ? centre + reach : 1};
+	return (Range){corrected_score_end(rate * trials, trials, z, 1),
+	               corrected_score_end(rate * trials, trials, z, -1)};
+}
+
+Range
+mean_interval(double mean, double variance, Range leverage, double confidence)
+{
+	double z = normal_critical_value(confidence);
+	Range shift = {z * z * leverage.low / 2, z * z * leverage.high / 2};
+
+	return (Range){mean - shift.low - hypot(z * sqrt(variance), shift.low),
+	               mean + shift.high + hypot(z * sqrt(variance), shift.high)};
+}
+
+double
+student_discount(double people)
+{
+	if (!(people > 1.5))
+		return 0;
+
+	double ratio = normal_critical_value(DEFAULT_CONFIDENCE) /
+	               qt((1 - DEFAULT_CONFIDENCE) / 2, people - 1, 0, 0);
+
+	return ratio * ratio * (people - 1) / people;
 }
 
 double

@@ -14,7 +14,23 @@ typedef struct Range
 extern Range kl_interval(double mean, double trials, double confidence);
 
 extern Range clopper_pearson_interval(double successes, double trials, double confidence);
-extern Range wilson_interval(double rate, double trials, double confidence);
+
+/*
+ * The Clopper-Pearson interval at the cost of a formula, for any number of trials above 0. With
+ * under 30 successes or failures it is exact. Otherwise it is the score interval, corrected for
+ * continuity and skew, which is then within a twentieth of a count of the exact one.
+ */
+extern Range binomial_interval(double rate, double trials, double confidence);
+
+/*
+ * For a mean with this variance, whose sample may have missed rare extremes. One more person could
+ * move the mean by `leverage.low` down, or by `leverage.high` up. As in a score interval, each end
+ * uses the variance that would hold there: its distance d solves d^2 = z^2 (variance + d leverage).
+ */
+extern Range mean_interval(double mean, double variance, Range leverage, double confidence);
+
+/* What an effective sample size is worth if its variance was estimated from so few people. */
+extern double student_discount(double people);
 
 /* The z with P(|Z| <= z) = confidence, for a standard normal Z. */
 extern double normal_critical_value(double confidence);

@@ -98,7 +98,7 @@ is_certified(const Certification *certification, const Mix *mix, void *unused)
 	const EnvyLimit *limit = certification->limit;
 	EnvyTotals envy = certification->holdout->envy(mix, certification->holdout->context);
 
-	return envy_rate_interval(&envy, limit->confidence).high <= limit->rate;
+	return envy_rate_bound(&envy, limit->confidence).high <= limit->rate;
 }
 
 static ShrinkagePath

@@ -1,0 +1,26 @@
+/* The findings of one class of a table of groups: its gaps, and the rates behind them. */
+#ifndef ENVYFREE_REPORT_GROUP_FINDINGS_H
+#define ENVYFREE_REPORT_GROUP_FINDINGS_H
+
+#include "report/group_monitor.h"
+
+typedef struct TableReport
+{
+	const GroupPlan *plan;
+	Reporter *reporter;
+	const GroupTable *whole;  /* the table itself, or the one that pools it */
+	int strata;               /* judged beside it, itself included */
+	const char *shortages[2]; /* by metric_needs_label(): why it cannot be judged, or NULL */
+	GroupHistory *history;    /* NULL without periods */
+	int64 people;             /* these three are of `whole` */
+	int64 unlabelled;
+	int64 skipped;
+} TableReport;
+
+extern void report_comparison(const TableReport *report, const Comparison *comparison);
+
+/* A gap's finding, with its limit and no figures yet. */
+extern Draft begin_gap(const GroupPlan *plan, const Reporter *reporter, Measure measure,
+                       GapForm form, int64 people);
+
+#endif

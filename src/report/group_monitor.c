@@ -1,0 +1,241 @@
+#include "postgres.h"
+
+#include "core/base/work.h"
+#include "groups/benchmark.h"
+#include "report/format.h"
+#include "report/group_monitor.h"
+#include "report/shortage.h"
+
+/* Each ordered pair of them has its own tests. */
+#define MAX_MONITORED_GROUPS 100
+
+/* After so many periods, a group that has shrunk or gone is taken to be as it now is. */
+#define MAX_SHORT_PERIODS 28
+
+typedef struct KnownGroup
+{
+	GroupValues values;
+	Jsonb *subject;
+	int position;  /* in this period's table, or NO_GROUP */
+	double people; /* in all periods */
+	Lost usual;    /* its rows of everyone's, with older periods fading */
+	int short_periods;
+	int absent_periods;
+} KnownGroup;
+
+struct GroupHistory
+{
+	int count;
+	KnownGroup groups[MAX_MONITORED_GROUPS];
+	int reference; /* the latest, plus 1 */
+};
+
+typedef struct PairKey
+{
+	const GroupHistory *history;
+	int class_index;
+	int measure;
+	int metric;
+	int form;
+	int is_flipped;
+	int own;
+	int other;
+	int unused; /* so that no padding is part of the key */
+} PairKey;
+
+/* One metric of one check in this period. */
+typedef struct MonitorPass
+{
+	Reporter *reporter;
+	const GroupHistory *history;
+	const RateTable *table;
+	MonitorRule rule;
+	PairKey key;
+	GroupRole least_full;
+	int passing; /* pairs that count in full, and pass */
+	int open;    /* and those that do not */
+	MonitorVerdict verdict;
+} MonitorPass;
+
+static KnownGroup *
+find_known(GroupHistory *history, const GroupCounts *group, int width)
+{
+	for (int i = 0; i < history->count; i++)
+		if (group_compare(history->groups[i].values, group->values, width) == 0)
+			return &history->groups[i];
+	if (history->count == MAX_MONITORED_GROUPS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("groups has more than %d combinations of values, which is the most that can "
+		               "be followed over time",
+		               MAX_MONITORED_GROUPS),
+		        errhint("Band the values, or give each attribute a report of its own."));
+	history->groups[history->count] = (KnownGroup){group->values, group->subject};
+	return &history->groups[history->count++];
+}
+
+static double
+rows_of(const GroupCounts *group)
+{
+	return (double) group_people(group, METRIC_SELECTION_RATE) + group->loss.skipped;
+}
+
+GroupHistory *
+group_history_enter(Reporter *reporter, const GroupTable *table, const char **cause)
+{
+	uintptr_t key = (uintptr_t) table->attributes;
+	GroupHistory *history = reporter_series(reporter, &key, sizeof(key), sizeof(GroupHistory));
+	int width = list_length(table->attributes);
+	double everyone = 0;
+
+	for (int i = 0; i < history->count; i++)
+		history->groups[i].position = NO_GROUP;
+	for (int i = 0; i < table->group_count; i++)
+	{
+		everyone += rows_of(&table->groups[i]);
+		if (!table->groups[i].is_unknown)
+			find_known(history, &table->groups[i], width)->position = i;
+	}
+	*cause = NULL;
+	for (KnownGroup *group = history->groups; group < history->groups + history->count; group++)
+	{
+		double rows = group->position == NO_GROUP ? 0 : rows_of(&table->groups[group->position]);
+		double expected = everyone * group->usual.lost / group->usual.of;
+
+		group->people += rows;
+		group->absent_periods = rows > 0 ? 0 : group->absent_periods + 1;
+		group->short_periods = has_collapsed(rows, expected) ? group->short_periods + 1 : 0;
+		if (group->short_periods == 0 || group->short_periods > MAX_SHORT_PERIODS)
+			group->usual = (Lost){group->usual.lost * MONITOR_FADE + rows,
+			                      group->usual.of * MONITOR_FADE + everyone};
+		else
+			*cause = psprintf("the group %s has %s rows, where about %s are usual",
+			                  group_name(group->values, width), format_count((int64) rows),
+			                  format_count((int64) expected));
+	}
+	return history;
+}
+
+static GroupRole
+role_now(const MonitorPass *pass, int known)
+{
+	int position = pass->history->groups[known].position;
+
+	return position == NO_GROUP ? ROLE_NONE : pass->table->roles[position];
+}
+
+static void
+note_alarm(MonitorPass *pass, const Monitor *monitor, int own, int other)
+{
+	const Evidence *worst = pass->verdict.alarm;
+
+	if (!worst || parity_value(monitor->alarm.total, pass->rule.form) <
+	                  parity_value(worst->total, pass->rule.form))
+		pass->verdict =
+		    (MonitorVerdict){STATUS_FAIL, &monitor->alarm, pass->history->groups[own].subject,
+		                     pass->history->groups[other].subject};
+}
+
+/* `rates` are undefined if the period says nothing of the pair. */
+static void
+monitor_pair(MonitorPass *pass, int own, int other, RatePair rates)
+{
+	pass->key.own = own;
+	pass->key.other = other;
+
+	Monitor *monitor =
+	    reporter_series(pass->reporter, &pass->key, sizeof(PairKey), sizeof(Monitor));
+	GroupRole least = Min(role_now(pass, own), role_now(pass, other));
+
+	work_check_interrupts();
+	if (least >= ROLE_SMALL && rate_is_defined(rates.own))
+		monitor_add(monitor, &pass->rule, rates, pass->reporter->period);
+	if (monitor->is_failing)
+		note_alarm(pass, monitor, own, other);
+	else if (least >= pass->least_full)
+		*(monitor->is_passing ? &pass->passing : &pass->open) += 1;
+}
+
+static bool
+is_followed(const KnownGroup *group)
+{
+	return group->absent_periods <= MAX_SHORT_PERIODS;
+}
+
+static void
+monitor_against(MonitorPass *pass, int other, RatePair *pairs)
+{
+	const KnownGroup *groups = pass->history->groups;
+	bool is_here = groups[other].position != NO_GROUP;
+
+	if (is_here)
+		rate_table_pairs(pass->table, groups[other].position, pairs);
+	for (int own = 0; own < pass->history->count; own++)
+	{
+		RatePair rates = is_here && groups[own].position != NO_GROUP ? pairs[groups[own].position]
+		                                                             : (RatePair){0};
+
+		if (own == other || !is_followed(&groups[own]))
+			continue;
+		monitor_pair(pass, own, other, rates);
+		if (pass->table->has_reference && pass->table->is_two_sided)
+			monitor_pair(pass, other, own, pair_reversed(rates));
+	}
+}
+
+/* Groups that have had only a few people so far cannot raise an alarm, so they cost the others
+ * nothing. */
+static double
+pairs_that_can_fail(const GroupHistory *history, bool has_reference)
+{
+	double groups = 0;
+
+	for (int i = 0; i < history->count; i++)
+		groups += is_followed(&history->groups[i]) && history->groups[i].people >= MIN_GROUP_PEOPLE;
+	return fmax(1, has_reference ? groups - 1 : groups * (groups - 1) / 2);
+}
+
+static void
+monitor_metric(MonitorPass *pass, GroupHistory *history)
+{
+	const RateTable *table = pass->table;
+	RatePair *pairs = WORK_ALLOC(RatePair, table->count);
+
+	pass->least_full = rate_table_count(table, ROLE_FULL) >= 2 ? ROLE_FULL : ROLE_SMALL;
+	for (int i = 0; i < history->count && table->reference != NO_GROUP; i++)
+		if (history->groups[i].position == table->reference)
+			history->reference = i + 1;
+	if (table->has_reference && history->reference > 0 &&
+	    role_now(pass, history->reference - 1) < pass->least_full)
+		pass->least_full = ROLE_SMALL;
+	for (int other = 0; other < history->count; other++)
+		if (table->has_reference ? other == history->reference - 1
+		                         : is_followed(&history->groups[other]))
+			monitor_against(pass, other, pairs);
+}
+
+MonitorVerdict
+monitor_gap(Reporter *reporter, GroupHistory *history, const GapCheck *check)
+{
+	const MeasuredMetrics *measured = &measured_metrics[check->measure];
+	double chances = periods_per_year(reporter->periods) * measured->count *
+	                 pairs_that_can_fail(history, check->comparison->has_reference);
+	MonitorPass pass = {reporter, history,
+	                    .rule = {check->form, plan_lowest_allowed(check->plan, check->form),
+	                             check->plan->by_significance, 1 - reporter->settings.confidence,
+	                             chances},
+	                    .key = {history, check->comparison->class_index, check->measure, 0,
+	                            check->form, check->is_flipped}};
+
+	for (int i = 0; i < measured->count; i++)
+	{
+		int judged = pass.passing + pass.open;
+
+		pass.key.metric = measured->metrics[i];
+		pass.table = benchmark_table(check->comparison, measured->metrics[i], check->is_flipped);
+		monitor_metric(&pass, history);
+		pass.open += pass.passing + pass.open == judged;
+	}
+	if (!pass.verdict.alarm)
+		pass.verdict.status = pass.open > 0 ? STATUS_INCONCLUSIVE : STATUS_PASS;
+	return pass.verdict;
+}

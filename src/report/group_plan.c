@@ -1,0 +1,109 @@
+#include "postgres.h"
+
+#include <float.h>
+
+#include "core/base/work.h"
+#include "groups/reference.h"
+#include "pg/hints.h"
+#include "report/group_plan.h"
+
+/* Of the data: 6 RCNY 5-301 lets an auditor leave a smaller category out of the impact ratios. */
+#define LL144_MAX_EXCLUDED_SHARE 0.02
+
+static void
+plan_measures(const Spec *spec, GroupPlan *plan)
+{
+	List *names = options_names(&spec->options, "measures");
+	ListCell *cell;
+
+	for (int measure = 0; measure < MEASURE_COUNT && names == NIL; measure++)
+		plan->wanted[measure] =
+		    (plan->request.label && !plan->is_ll144) || measure == MEASURE_DEMOGRAPHIC_PARITY;
+	foreach (cell, names)
+	{
+		const char *name = lfirst(cell);
+		int measure = 0;
+
+		while (measure < MEASURE_COUNT && pg_strcasecmp(name, measure_names[measure]) != 0)
+			measure++;
+		if (measure == MEASURE_COUNT)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("unknown value \"%s\" in %s.measures", name, spec->options.name),
+			        errhint_known_names(name, measure_names));
+		if (measure != MEASURE_DEMOGRAPHIC_PARITY && !plan->request.label)
+			spec_reject(spec, "measures", psprintf("has \"%s\", which needs label", name));
+		plan->wanted[measure] = true;
+	}
+}
+
+static void
+check_ll144(const Spec *spec, const GroupRequest *request)
+{
+	bool excludes = options_find(&spec->options, "min_size") != NULL;
+
+	if (list_length(request->groups) != 2)
+		spec_reject(spec, "groups",
+		            "must name two columns for Local Law 144: sex, and race or ethnicity");
+	if (excludes && request->min_size > LL144_MAX_EXCLUDED_SHARE)
+		spec_reject(spec, "min_size", "must be a share of at most 0.02 for Local Law 144");
+	if (excludes && options_text(&spec->options, "exclusion_reason", "")[0] == '\0')
+		spec_reject(spec, "exclusion_reason",
+		            "must give the auditor's reason for min_size, as Local Law 144 asks");
+}
+
+static bool
+has_preset(const Options *options)
+{
+	options_choice(options, "preset", (const char *[]){"ll144", NULL});
+	return options_find(options, "preset") != NULL;
+}
+
+static void
+read_request(Spec *spec, GroupRequest *request)
+{
+	const Options *options = &spec->options;
+
+	request->groups = spec_columns(spec, "groups");
+	if (request->groups == NIL)
+		spec_reject(spec, "groups", "must name one or more columns");
+	request->within = spec_columns(spec, "within");
+	request->prediction = spec_column(spec, "prediction", "prediction");
+	request->label = spec_column(spec, "label", NULL);
+	spec_check_distinct(request->prediction, request->label);
+	request->weight = spec_column(spec, "weight", NULL);
+	request->count = spec_column(spec, "count", NULL);
+	request->person = spec_column(spec, "person", NULL);
+	request->period = spec->periods ? spec->periods->start : NULL;
+	request->positive = spec_classes(spec, "positive");
+	request->label_positive = spec_classes(spec, "label_positive");
+	request->favorable = spec_classes(spec, "favorable");
+	request->threshold = options_number(options, "threshold", NAN, -DBL_MAX, DBL_MAX);
+	request->above_median = options_boolean(options, "above_median", false);
+	request->multiclass = options_boolean(options, "multiclass", false);
+	request->min_size = options_number(options, "min_size", 1, 0, DBL_MAX);
+	request->confidence = spec->settings.confidence;
+	request->reading = spec->reading;
+	/* A night on which nobody is selected is a finding to keep, and not an error. */
+	request->allows_one_class = true;
+	request->pools_strata = true;
+	group_request_settle(request);
+}
+
+void *
+plan_groups(Spec *spec)
+{
+	GroupPlan *plan = WORK_ALLOC(GroupPlan, 1);
+
+	read_request(spec, &plan->request);
+	plan->reference = reference_read(spec->source, &plan->request, spec_object(spec, "reference"));
+	plan->allowed[FORM_RATIO] = (Range){spec_limit(spec, "min_ratio"), NAN};
+	plan->allowed[FORM_DIFFERENCE] = (Range){NAN, spec_limit(spec, "max_difference")};
+	plan->by_significance =
+	    options_choice(&spec->options, "rule", (const char *[]){"interval", "significance", NULL});
+	plan->is_ll144 = has_preset(spec->outer);
+	plan->is_ll144 |= has_preset(&spec->options);
+	if (plan->is_ll144)
+		check_ll144(spec, &plan->request);
+	plan_measures(spec, plan);
+	return plan;
+}
