@@ -56,7 +56,7 @@ collection_is_valid(const void *state, size_t size)
 	return true;
 }
 
-const StateKind collection_kind = {STATE_TAG('r', 'e', 'p', 1), sizeof(Collection),
+const StateKind collection_kind = {STATE_TAG('r', 'e', 'p', 2), sizeof(Collection),
                                    collection_is_valid};
 STATE_REGISTER(collection_kind)
 
@@ -84,6 +84,8 @@ compare_runs(const void *left, const void *right)
 	int order = compare_reports(a, b);
 
 	work_check_interrupts();
+	if (order == 0)
+		order = (a->period > b->period) - (a->period < b->period);
 	return order
 	           ? order
 	           : (a->numbers.run_at > b->numbers.run_at) - (a->numbers.run_at < b->numbers.run_at);
@@ -105,7 +107,8 @@ collection_records(const Collection *collection, int *count)
 		total++;
 
 	const Record **records = WORK_ALLOC(const Record *, total);
-	const Record *latest = NULL;
+	const Record *latest = NULL; /* of the report's periods, or of its runs without any */
+	const Record *latest_of_period = NULL;
 	int first = total;
 
 	for (uint64 at = 0, i = 0; at < collection->used; at += record_at(collection, at)->size)
@@ -113,11 +116,19 @@ collection_records(const Collection *collection, int *count)
 	qsort(records, total, sizeof(Record *), compare_runs);
 	for (int i = total - 1; i >= 0; i--)
 	{
+		const Record *record = records[i];
+		bool has_period = record->period != UNKNOWN_TIME;
+
 		work_check_interrupts();
-		if (!latest || compare_reports(records[i], latest) != 0)
-			latest = records[i];
-		if (records[i]->numbers.run_at == latest->numbers.run_at || matters_later(records[i]))
-			records[--first] = records[i];
+		if (!latest || compare_reports(record, latest) != 0 ||
+		    has_period != (latest->period != UNKNOWN_TIME))
+			latest = latest_of_period = record;
+		else if (record->period != latest_of_period->period)
+			latest_of_period = record;
+		if (has_period && record->numbers.run_at != latest_of_period->numbers.run_at)
+			continue;
+		if (compare_runs(&record, &latest) == 0 || matters_later(record))
+			records[--first] = record;
 	}
 	*count = total - first;
 	return records + first;
@@ -165,8 +176,7 @@ make_room(Collection *collection, size_t more)
 }
 
 Collection *
-collection_add(Collection *collection, const FindingNumbers *numbers,
-               const char *const texts[TEXT_COUNT])
+collection_add(Collection *collection, const Record *head, const char *const texts[TEXT_COUNT])
 {
 	size_t size = offsetof(Record, texts);
 
@@ -178,7 +188,7 @@ collection_add(Collection *collection, const FindingNumbers *numbers,
 	Record *record = memset(collection->records + collection->used, 0, size);
 	char *text = record->texts;
 
-	record->numbers = *numbers;
+	*record = *head;
 	record->size = (uint32) size;
 	for (int i = 0; i < TEXT_COUNT; i++)
 		text = stpcpy(text, texts[i]) + 1;

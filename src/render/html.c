@@ -4,6 +4,7 @@
 #include "pg/text.h"
 #include "render/html.h"
 #include "render/html_parts.h"
+#include "render/setup.h"
 
 #define MAX_VERDICT_ITEMS 3
 
@@ -51,7 +52,7 @@ write_report_verdict(Writer *page, const ReportView *report)
 	const Run *run = report_last_run(report);
 
 	open_verdict(page, run->worst);
-	write_verdict(page, run);
+	write_story(page, report);
 	write_text(page, "</p><ul>");
 	for (int i = 0; i < Min(list_length(report->headlines), MAX_VERDICT_ITEMS); i++)
 	{
@@ -74,20 +75,33 @@ write_report_verdict(Writer *page, const ReportView *report)
 }
 
 static void
+html_setup(Writer *page, const ReportView *report)
+{
+	if (!report->audited)
+		return;
+	write_text(page, "<section class=\"whole\"><h2>What was audited</h2><dl>");
+	write_setup(page, report);
+	write_text(page, "</dl></section>\n");
+}
+
+static void
 write_report(Writer *page, const ReportView *report)
 {
-	write_text(page, "<article><header><p class=\"kicker\">Fairness report</p><h1>");
+	write_text(page, "<article><header><p class=\"kicker\">%s</p><h1>",
+	           report_is_ll144(report) ? "Summary of a bias audit under New York City Local Law 144"
+	                                   : "Fairness report");
 	write_report_name(page, report);
 	write_text(page, "</h1></header>\n");
 	write_report_verdict(page, report);
 	write_text(page, "<p class=\"aside\">");
 	write_run(page, report);
 	write_text(page, "</p>\n");
+	html_trends(page, report);
+	html_setup(page, report);
 	html_findings(page, report);
 	html_rates(page, report);
 	html_heat_map(page, report);
 	html_distribution(page, report);
-	html_trends(page, report);
 	write_text(page, "</article>\n");
 }
 
@@ -107,7 +121,7 @@ write_all_verdicts(Writer *page, List *reports)
 		write_text(page, "<li><b>");
 		write_report_name(page, lfirst(cell));
 		write_text(page, ": %s.</b> ", verdict_word(run->worst));
-		write_verdict(page, run);
+		write_story(page, lfirst(cell));
 		write_text(page, "</li>");
 	}
 	write_text(page, "</ul></div></article>\n");
@@ -125,13 +139,15 @@ static const char footer[] =
     "other people like these. A check <b>passes</b> when the whole interval is within the limit, "
     "and <b>fails</b> when all of it is outside. When the interval crosses the limit the check is "
     "<b>inconclusive</b>, and more data may settle it. A limit of zero is judged on the count.</p>"
+    "<p>Where periods are judged, evidence adds up from one to the next. A check then fails once "
+    "they together show a breach, and passes again only when later ones show that it has ended.</p>"
     "<p>The limits were set by whoever runs this report. The figures describe the decisions; they "
     "do not say what caused a gap, or whether it is lawful. Made with envyfree.</p></footer>\n";
 
 char *
 html_of_reports(List *reports)
 {
-	Writer page = {.add_name = add_escaped};
+	Writer page = {.add_name = add_escaped, .fact_marks = {"\n<dt>", "<dd>"}};
 	ListCell *cell;
 
 	initStringInfo(&page.text);

@@ -89,9 +89,11 @@ html_findings(Writer *page, const ReportView *report)
 
 	if (count == 0)
 		return;
-	write_text(page, "<section><h2>Findings</h2><p class=\"aside\">Worst first. The dot is the "
-	                 "measured value, the bar its interval, and the hatched area is outside the "
-	                 "limit.</p>\n");
+	write_text(page,
+	           "<section><h2>Findings</h2><p class=\"aside\">Worst first. The dot is the "
+	           "measured value%s, the bar its interval, and the hatched area is outside the "
+	           "limit.</p>\n",
+	           report_has_periods(report) ? " in the latest period" : "");
 	for (int i = 0; i < Min(count, MAX_SHOWN_FINDINGS); i++)
 		write_finding(page, list_nth(report->headlines, i));
 	if (count > MAX_SHOWN_FINDINGS)

@@ -153,7 +153,7 @@ draw_cell(Writer *page, const HeatCell *cell, int count, int row_height, double 
 	if (count <= MAX_GROUPS_WITH_FIGURES)
 		write_text(page, "<text x=\"%.2f%%\" y=\"%d\" class=\"%s\">%s</text>", x + width / 2,
 		           y + row_height / 2 + 4, depth > 55 ? "light" : "dark",
-		           format_value(value, UNIT_SHARE));
+		           cell->finding->is_withheld ? "withheld" : format_value(value, UNIT_SHARE));
 }
 
 static void

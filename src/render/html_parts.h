@@ -2,12 +2,13 @@
 #ifndef ENVYFREE_RENDER_HTML_PARTS_H
 #define ENVYFREE_RENDER_HTML_PARTS_H
 
-#include "render/chart.h"
+#include "render/plot.h"
 
 extern void html_findings(Writer *page, const ReportView *report);
 extern void html_rates(Writer *page, const ReportView *report);
 extern void html_heat_map(Writer *page, const ReportView *report);
 extern void html_distribution(Writer *page, const ReportView *report);
 extern void html_trends(Writer *page, const ReportView *report);
+extern void html_group_trend(Plot *plot, const Finding *latest);
 
 #endif

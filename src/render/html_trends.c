@@ -1,236 +1,169 @@
-/* A history: the verdict of every run, and a small chart for each finding of the last one. */
+/* A history: the verdict of every run, and a chart for each finding of the last one. */
 #include "postgres.h"
 
 #include "core/base/work.h"
 #include "render/html_parts.h"
+#include "render/setup.h"
 
 #define MAX_SHOWN_TRENDS 36
-#define MAX_MARKED_POINTS 31
+#define MAX_GROUP_TRENDS 3
 
-/* The findings of one measure and subject, oldest first. */
-typedef struct Series
-{
-	List *history;
-	int first;
-	int end;
-	Range time;
-	Range values;
-} Series;
-
-typedef enum Line
-{
-	LINE_VALUE,
-	LINE_MIN_ALLOWED,
-	LINE_MAX_ALLOWED
-} Line;
-
-static const FindingNumbers *
-point(const Series *series, int position)
-{
-	work_check_interrupts();
-	return &((Finding *) list_nth(series->history, position))->numbers;
-}
-
-static double
-x_of(const Series *series, int position)
-{
-	return axis_position((double) point(series, position)->run_at, series->time);
-}
-
-static double
-y_of(const Series *series, double value)
-{
-	return 100 - axis_position(value, series->values);
-}
-
-static double
-line_value(const Series *series, int position, Line line)
-{
-	if (position < series->first || position >= series->end)
-		return NAN;
-
-	const FindingNumbers *numbers = point(series, position);
-
-	return line == LINE_VALUE         ? numbers->value
-	       : line == LINE_MIN_ALLOWED ? numbers->allowed.low
-	                                  : numbers->allowed.high;
-}
-
-/* A run without the value leaves a break in the line. */
 static void
-draw_line(Writer *page, const Series *series, Line line, const char *style)
+draw_series(Plot *plot, List *series, const Finding *latest)
 {
-	write_text(page, "<path class=\"%s\" d=\"", style);
-	for (int i = series->first; i < series->end; i++)
+	Writer *page = plot->page;
+	double *values = plot_values(plot);
+	double *lows = plot_values(plot);
+	double *highs = plot_values(plot);
+	double *limits[] = {plot_values(plot), plot_values(plot)};
+	Range range = {NAN, NAN};
+	ListCell *cell;
+
+	foreach (cell, series)
 	{
-		double value = line_value(series, i, line);
-		double before = line_value(series, i - 1, line);
+		const Finding *finding = lfirst(cell);
+		const FindingNumbers *numbers = &finding->numbers;
 
-		if (!isnan(value) && !(value == before && value == line_value(series, i + 1, line)))
-			write_text(page, isnan(before) ? "M%.1f %.1fh0" : "L%.1f %.1f", x_of(series, i),
-			           y_of(series, value));
+		axis_include(&range, numbers);
+		values[finding->run] = numbers->value;
+		lows[finding->run] =
+		    numbers->interval.low <= numbers->interval.high ? numbers->interval.low : NAN;
+		highs[finding->run] = numbers->interval.high;
+		limits[0][finding->run] = numbers->allowed.low;
+		limits[1][finding->run] = numbers->allowed.high;
 	}
-	write_text(page, "\"/>");
-}
-
-static bool
-has_interval(const Series *series, int position)
-{
-	return point(series, position)->interval.low <= point(series, position)->interval.high;
-}
-
-static void
-draw_band(Writer *page, const Series *series)
-{
-	write_text(page, "<path class=\"band\" d=\"");
-	for (int first = series->first, end; first < series->end; first = end + 1)
-	{
-		for (end = first; end < series->end && has_interval(series, end); end++)
-			write_text(page, "%c%.1f %.1f", end == first ? 'M' : 'L', x_of(series, end),
-			           y_of(series, point(series, end)->interval.high));
-		for (int i = end - 1; i >= first; i--)
-			write_text(page, "L%.1f %.1f", x_of(series, i),
-			           y_of(series, point(series, i)->interval.low));
-	}
-	write_text(page, "\"/>");
-}
-
-static void
-write_dates(Writer *page, Range time)
-{
-	write_text(page, "<p class=\"ends\"><span>%s</span><span>%s</span></p>",
-	           format_date((TimestampTz) time.low), format_date((TimestampTz) time.high));
-}
-
-static void
-draw_series(Writer *page, Series *series, const Finding *latest)
-{
-	Unit unit = latest->measure.unit;
-	int marked = series->end - series->first > MAX_MARKED_POINTS ? series->end - 1 : series->first;
-
-	series->values = (Range){NAN, NAN};
-	for (int i = series->first; i < series->end; i++)
-		axis_include(&series->values, point(series, i));
-	series->values = axis_round(series->values, unit);
-
 	write_text(page, "<figure><figcaption>");
 	html_icon(page, latest->status);
 	write_text(page, "<span>");
 	write_title(page, latest);
 	write_text(
-	    page,
-	    "</span><b>%s</b></figcaption><div class=\"plot\"><div class=\"scale\"><span>%s</span>"
-	    "<span>%s</span></div><svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\" "
-	    "role=\"img\" aria-label=\"Trend\"><path class=\"grid\" d=\"M0 0H100M0 100H100\"/>",
-	    format_against(latest->numbers.value, unit, latest->numbers.allowed),
-	    format_limit(series->values.high, unit), format_limit(series->values.low, unit));
-	draw_band(page, series);
-	draw_line(page, series, LINE_VALUE, "course");
-	draw_line(page, series, LINE_MIN_ALLOWED, "limit");
-	draw_line(page, series, LINE_MAX_ALLOWED, "limit");
-
-	write_text(page, "<path class=\"marks\" d=\"");
-	for (int i = marked; i < series->end; i++)
-		if (!isnan(point(series, i)->value))
-			write_text(page, "M%.1f %.1fh0", x_of(series, i),
-			           y_of(series, point(series, i)->value));
-	write_text(page, "\"/></svg><div></div>");
-	write_dates(page, series->time);
-	write_text(page, "</div></figure>\n");
+	    page, "</span><b>%s</b></figcaption>",
+	    isnan(latest->numbers.value)
+	        ? ""
+	        : format_against(latest->numbers.value, latest->measure.unit, latest->numbers.allowed));
+	plot_open(plot, range, latest->measure.unit);
+	plot_band(plot, lows, highs);
+	plot_line(plot, values, "course");
+	plot_line(plot, limits[0], "limit");
+	plot_line(plot, limits[1], "limit");
+	plot_dots(plot, values, "course");
+	plot_close(plot);
+	write_text(page, "</figure>\n");
 }
 
-/* The first position in the history that does not sort before the finding's series. */
-static int
-find_series(List *history, const Finding *finding)
-{
-	int low = 0;
-	int high = list_length(history);
-
-	while (low < high)
-	{
-		int middle = low + (high - low) / 2;
-
-		if (compare_series(list_nth(history, middle), finding) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/* A column for each run: the worse its verdict, the taller. */
+/* A column for each run, or for each stretch of many with one verdict: the worse, the taller. */
 static void
-draw_verdicts(Writer *page, List *runs, Range time)
+draw_verdicts(const Plot *plot)
 {
 	static const struct
 	{
 		int height;
 		const char *style;
 	} columns[] = {[STATUS_NONE] = {2, "none"},          [STATUS_PASS] = {6, "pass"},
-	               [STATUS_INCONCLUSIVE] = {16, "open"}, [STATUS_UNKNOWN] = {16, "open"},
-	               [STATUS_NO_DATA] = {32, "fail"},      [STATUS_FAIL] = {32, "fail"}};
+	               [STATUS_INCONCLUSIVE] = {14, "open"}, [STATUS_UNKNOWN] = {14, "open"},
+	               [STATUS_NO_DATA] = {26, "none"},      [STATUS_FAIL] = {26, "fail"}};
+	List *runs = plot->report->runs;
 	double width = fmin(2, fmax(0.3, 80.0 / list_length(runs)));
+	bool is_crowded = width * list_length(runs) > 100;
 	ListCell *cell;
 
-	write_text(page, "<figure><figcaption>Verdict of each run</figcaption>"
-	                 "<svg height=\"32\" class=\"runs\" aria-hidden=\"true\">");
-	foreach (cell, runs)
+	write_text(plot->page, "<div class=\"plot strip\"><div class=\"scale\"></div><svg "
+	                       "class=\"runs\" aria-hidden=\"true\">");
+	for (int first = plot->first, last; first < list_length(runs); first = last + 1)
 	{
-		const Run *run = lfirst(cell);
+		Status worst = ((Run *) list_nth(runs, first))->worst;
 
 		work_check_interrupts();
-		if (IS_VALID_TIMESTAMP(run->run_at))
-			write_text(page,
-			           "<rect class=\"%s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%d\" height=\"%d\"/>",
-			           columns[run->worst].style,
-			           axis_position((double) run->run_at, time) * (1 - width / 100), width,
-			           32 - columns[run->worst].height, columns[run->worst].height);
+		for (last = first; is_crowded && last + 1 < list_length(runs) &&
+		                   ((Run *) list_nth(runs, last + 1))->worst == worst;)
+			last++;
+		write_text(plot->page,
+		           "<rect class=\"%s\" x=\"%.2f%%\" width=\"%.2f%%\" y=\"%d\" height=\"%d\"/>",
+		           columns[worst].style, plot->x[first] * (1 - width / 100),
+		           width + (plot->x[last] - plot->x[first]) * (1 - width / 100),
+		           44 - columns[worst].height, columns[worst].height);
 	}
-	write_text(page, "</svg>");
-	write_dates(page, time);
-	write_text(page, "<p class=\"aside\">Tall: failed or too little data. Medium: inconclusive. "
-	                 "Short: passed. Below, lines are the measured values, bands their intervals, "
-	                 "and dashes the limits.</p></figure>\n");
+	foreach (cell, plot->changes)
+		write_text(plot->page,
+		           "<text class=\"strong\" x=\"%.2f%%\" y=\"12\" text-anchor=\"middle\">%c</text>",
+		           fmax(0, plot->x[((SetupChange *) lfirst(cell))->run]),
+		           'A' + foreach_current_index(cell));
+	write_text(plot->page, "</svg><div></div>");
+	plot_dates(plot);
+	write_text(plot->page,
+	           "</div><p class=\"aside\">Each verdict. Tall: failed, or in grey too little data. "
+	           "Medium: inconclusive. Short: passed.</p>\n");
+}
+
+static void
+write_changes(const Plot *plot)
+{
+	ListCell *cell;
+
+	foreach (cell, plot->changes)
+	{
+		const SetupChange *change = lfirst(cell);
+
+		write_text(plot->page, "<p class=\"changed\"><b>%c</b> %s.",
+		           'A' + foreach_current_index(cell), run_date(change->after));
+		write_change(plot->page, change);
+		write_text(plot->page, "</p>\n");
+	}
+}
+
+/* Ratios and differences of the same rates would have the same lines. */
+static void
+draw_group_trends(Plot *plot)
+{
+	List *drawn = NIL;
+	ListCell *cell;
+
+	foreach (cell, plot->report->headlines)
+	{
+		Finding *latest = lfirst(cell);
+		bool is_new = latest->measure.section == SECTION_OF_group_fairness &&
+		              !field_get(latest->subject, "stratum");
+
+		for (int i = 0; i < list_length(drawn); i++)
+		{
+			const Finding *other = list_nth(drawn, i);
+
+			is_new &= strcmp(latest->subject_text, other->subject_text) != 0 ||
+			          strcmp(field_text(field_get(latest->detail, "metric")),
+			                 field_text(field_get(other->detail, "metric"))) != 0;
+		}
+		if (is_new && list_length(drawn) < MAX_GROUP_TRENDS)
+		{
+			html_group_trend(plot, latest);
+			drawn = lappend(drawn, latest);
+		}
+	}
 }
 
 void
 html_trends(Writer *page, const ReportView *report)
 {
-	List *history = report->history;
-	Range time = {NAN, NAN};
+	Plot plot;
 	int trends = 0;
 	ListCell *cell;
 
-	foreach (cell, report->runs)
-		if (IS_VALID_TIMESTAMP(((Run *) lfirst(cell))->run_at))
-		{
-			time.high = (double) ((Run *) lfirst(cell))->run_at;
-			time.low = fmin(time.low, time.high);
-		}
-	if (!(time.low < time.high))
+	if (!plot_begin(&plot, page, report))
 		return;
-
 	write_text(page, "<section><h2>Over time</h2><p>");
 	write_record(page, report);
 	write_text(page, "</p>\n");
-	draw_verdicts(page, report->runs, time);
-	write_text(page, "<div class=\"trends\">\n");
+	draw_verdicts(&plot);
+	write_changes(&plot);
+	draw_group_trends(&plot);
+	write_text(page, "<p class=\"caption\">Each check <span class=\"aside\">Lines are the measured "
+	                 "values, bands "
+	                 "their intervals, and dashes the limits.</span></p><div class=\"trends\">\n");
 	foreach (cell, report->headlines)
 	{
 		const Finding *latest = lfirst(cell);
-		Series series = {history, find_series(history, latest), .time = time};
 
-		if (series.first == list_length(history) ||
-		    compare_series(list_nth(history, series.first), latest) != 0 ||
-		    ++trends > MAX_SHOWN_TRENDS)
-			continue;
-		for (series.end = series.first; series.end < list_length(history) &&
-		                                compare_series(list_nth(history, series.end), latest) == 0;)
-			series.end++;
-		while (series.first < series.end &&
-		       (double) point(&series, series.first)->run_at < time.low)
-			series.first++;
-		draw_series(page, &series, latest);
+		if (!latest->measure.is_per_group && ++trends <= MAX_SHOWN_TRENDS)
+			draw_series(&plot, report_series(report, latest), latest);
 	}
 	write_text(page, "</div>");
 	if (trends > MAX_SHOWN_TRENDS)

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "render/markdown.h"
+#include "render/setup.h"
 #include "render/wording.h"
 #include "report/format.h"
 
@@ -67,7 +68,7 @@ write_report(Writer *writer, const ReportView *report)
 	write_text(writer, "**%s:** ", verdict_word(run->worst));
 	write_report_name(writer, report);
 	write_text(writer, ". ");
-	write_verdict(writer, run);
+	write_story(writer, report);
 	write_text(writer, count > 0 ? "\n\n" : "\n");
 	for (int i = 0; i < Min(count, MAX_LISTED_FINDINGS); i++)
 		write_finding(writer, list_nth(report->headlines, i));
@@ -81,13 +82,14 @@ write_report(Writer *writer, const ReportView *report)
 		write_text(writer, " ");
 		write_record(writer, report);
 	}
+	write_about(writer, report->about);
 	write_text(writer, "\n");
 }
 
 char *
 markdown_of_reports(List *reports)
 {
-	Writer writer = {.add_name = add_markdown_name};
+	Writer writer = {.add_name = add_markdown_name, .fact_marks = {"\n- ", ": "}};
 	ListCell *cell;
 
 	initStringInfo(&writer.text);

@@ -12,6 +12,7 @@
 #include "render/html.h"
 #include "render/markdown.h"
 #include "render/report_view.h"
+#include "report/fields.h"
 
 typedef struct Row
 {
@@ -39,12 +40,24 @@ text_of(const Row *row, int column)
 	return row->nulls[column] ? "" : TextDatumGetCString(row->values[column]);
 }
 
-static const char *
+static JsonbValue *
 json_of(const Row *row, int column)
 {
-	return row->nulls[column]
-	           ? ""
-	           : DatumGetCString(DirectFunctionCall1(jsonb_out, row->values[column]));
+	return row->nulls[column] ? NULL : field_of(DatumGetJsonbP(row->values[column]));
+}
+
+static const char *
+json_text(JsonbValue *value)
+{
+	return value ? JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0) : "";
+}
+
+/* One series runs through all periods, so its subject must be the same in each. */
+static JsonbValue *
+without_period(JsonbValue *subject)
+{
+	return field_of(DatumGetJsonbP(DirectFunctionCall2(
+	    jsonb_delete, JsonbPGetDatum(JsonbValueToJsonb(subject)), CStringGetTextDatum("period"))));
 }
 
 static int64
@@ -72,23 +85,31 @@ report_collect(PG_FUNCTION_ARGS)
 		return state_result(fcinfo, collection);
 	read_row(PG_GETARG_HEAPTUPLEHEADER(1), &row);
 
-	FindingNumbers numbers = {
-	    integer_of(&row, COLUMN_RUN_AT, UNKNOWN_TIME),
-	    integer_of(&row, COLUMN_PEOPLE, UNKNOWN_COUNT),
-	    integer_of(&row, COLUMN_SKIPPED, UNKNOWN_COUNT),
-	    float_of(&row, COLUMN_VALUE),
-	    {float_of(&row, COLUMN_CI_LOW), float_of(&row, COLUMN_CI_HIGH)},
-	    {float_of(&row, COLUMN_MIN_ALLOWED), float_of(&row, COLUMN_MAX_ALLOWED)}};
-	const char *texts[] = {[TEXT_REPORT] = text_of(&row, COLUMN_REPORT),
-	                       [TEXT_MEASURE] = text_of(&row, COLUMN_MEASURE),
-	                       [TEXT_STATUS] = text_of(&row, COLUMN_STATUS),
-	                       [TEXT_SUBJECT] = json_of(&row, COLUMN_SUBJECT),
-	                       [TEXT_DETAIL] = json_of(&row, COLUMN_DETAIL)};
+	JsonbValue *subject = json_of(&row, COLUMN_SUBJECT);
+	JsonbValue *detail = json_of(&row, COLUMN_DETAIL);
+	Record head = {{integer_of(&row, COLUMN_RUN_AT, UNKNOWN_TIME),
+	                integer_of(&row, COLUMN_PEOPLE, UNKNOWN_COUNT),
+	                integer_of(&row, COLUMN_SKIPPED, UNKNOWN_COUNT),
+	                float_of(&row, COLUMN_VALUE),
+	                {float_of(&row, COLUMN_CI_LOW), float_of(&row, COLUMN_CI_HIGH)},
+	                {float_of(&row, COLUMN_MIN_ALLOWED), float_of(&row, COLUMN_MAX_ALLOWED)}},
+	               parse_period(field_text(field_get(subject, "period")))};
+	const char *texts[] = {
+	    [TEXT_REPORT] = text_of(&row, COLUMN_REPORT),
+	    [TEXT_MEASURE] = text_of(&row, COLUMN_MEASURE),
+	    [TEXT_STATUS] = text_of(&row, COLUMN_STATUS),
+	    [TEXT_SUBJECT] = json_text(head.period == UNKNOWN_TIME ? subject : without_period(subject)),
+	    [TEXT_DETAIL] = json_text(detail),
+	    [TEXT_AUDITED] = json_text(field_get(detail, "audited")),
+	    [TEXT_ABOUT] = json_text(field_get(detail, "about"))};
 
+	head.is_withheld = field_get(detail, "withheld")
+	                       ? field_is_true(detail, "withheld")
+	                       : is_too_few_to_show((double) head.numbers.people);
 	/* A row dated 'infinity' must not stand in for every later run. */
-	if (TIMESTAMP_NOT_FINITE(numbers.run_at))
-		numbers.run_at = UNKNOWN_TIME;
-	return state_result(fcinfo, collection_add(collection, &numbers, texts));
+	if (TIMESTAMP_NOT_FINITE(head.numbers.run_at))
+		head.numbers.run_at = UNKNOWN_TIME;
+	return state_result(fcinfo, collection_add(collection, &head, texts));
 }
 
 PG_FUNCTION_INFO_V1(report_combine);

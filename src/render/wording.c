@@ -48,6 +48,8 @@ void
 write_scope(Writer *writer, const JsonbValue *subject)
 {
 	write_part(writer, subject, "stratum", " within ");
+	if (field_get(subject, "pooled"))
+		write_text(writer, " over all strata");
 	write_part(writer, subject, "class", " for class ");
 }
 
@@ -91,13 +93,37 @@ write_measurement(Writer *writer, const Finding *finding)
 		write_text(writer, "The value is %s.", value);
 }
 
+/* One period can look fine by chance, so a failure is told by all that it rests on. */
+static void
+write_breach(Writer *writer, const Finding *finding, const JsonbValue *breach)
+{
+	write_text(writer, "Since %s it has been %s",
+	           format_period(parse_period(field_text(field_get(breach, "since")))),
+	           format_against(field_number(breach, "value"), finding->measure.unit,
+	                          finding->numbers.allowed));
+	if (field_get(breach, "lowest") && field_get(breach, "highest"))
+	{
+		write_text(writer, ", for ");
+		write_group(writer, field_get(breach, "lowest"), false);
+		write_text(writer, " against ");
+		write_group(writer, field_get(breach, "highest"), false);
+	}
+	write_text(writer, ". Latest period: ");
+}
+
 void
 write_meaning(Writer *writer, const Finding *finding)
 {
 	const JsonbValue *note = field_get(finding->detail, "note");
+	const JsonbValue *breach = field_get(finding->detail, "breach");
 
+	if (breach)
+		write_breach(writer, finding, breach);
 	if (finding->status == STATUS_NO_DATA)
 		write_text(writer, "There is too little data to judge%s", note ? ": " : ".");
+	else if (finding->is_withheld)
+		write_text(writer, "The figure is withheld, since it is of fewer than %d people.",
+		           MIN_SHOWN_PEOPLE);
 	else if (isnan(finding->numbers.value))
 		write_text(writer, "This could not be measured.");
 	else
@@ -147,7 +173,7 @@ interval_words(const Finding *finding)
 	    format_against(numbers->interval.high, finding->measure.unit, numbers->allowed));
 }
 
-void
+static void
 write_verdict(Writer *writer, const Run *run)
 {
 	static const char *const phrases[][2] = {
@@ -180,17 +206,73 @@ write_verdict(Writer *writer, const Run *run)
 	}
 }
 
+/* The first of the last runs that all have the same verdict. */
+static const Run *
+verdict_since(const ReportView *report)
+{
+	int first = list_length(report->runs) - 1;
+
+	while (first > 0 &&
+	       ((Run *) list_nth(report->runs, first - 1))->worst == report_last_run(report)->worst)
+		first--;
+	return list_nth(report->runs, first);
+}
+
+/* A gap in the data does not end a failure, and a monitor knows when its evidence began. */
+static char *
+failing_since(const ReportView *report, const Finding *latest)
+{
+	List *series = report_series(report, latest);
+	Timestamp began =
+	    parse_period(field_text(field_get(field_get(latest->detail, "breach"), "since")));
+	const Run *first = report_last_run(report);
+
+	for (int i = list_length(series) - 1; i >= 0; i--)
+	{
+		const Finding *finding = list_nth(series, i);
+
+		if (finding->status == STATUS_FAIL)
+			first = list_nth(report->runs, finding->run);
+		else if (finding->status != STATUS_NO_DATA)
+			break;
+	}
+	return began != UNKNOWN_TIME && began < first->period ? format_period(began) : run_date(first);
+}
+
+void
+write_story(Writer *writer, const ReportView *report)
+{
+	static const char *const phrases[STATUS_COUNT] = {[STATUS_PASS] = "Within the limits",
+	                                                  [STATUS_INCONCLUSIVE] = "Undecided",
+	                                                  [STATUS_NO_DATA] = "Too little data"};
+	const Run *run = report_last_run(report);
+	const Finding *worst = report->headlines ? linitial(report->headlines) : NULL;
+
+	if (list_length(report->runs) > 1 && phrases[run->worst])
+		write_text(writer, "%s since %s. ", phrases[run->worst], run_date(verdict_since(report)));
+	else if (list_length(report->runs) > 1 && worst && worst->status == STATUS_FAIL &&
+	         !worst->measure.is_per_group)
+	{
+		write_title(writer, worst);
+		write_text(writer, " has been %s the limit since %s. ",
+		           isnan(worst->numbers.allowed.low) ? "above" : "below",
+		           failing_since(report, worst));
+	}
+	write_verdict(writer, run);
+}
+
 void
 write_run(Writer *writer, const ReportView *report)
 {
 	write_text(writer, "Run on %s", format_time(report_last_run(report)->run_at));
+	if (report_has_periods(report))
+		write_text(writer, ", for the period from %s", run_date(report_last_run(report)));
 	if (report->people >= 0)
-		write_text(writer, ", over %s %s", format_count(report->people),
-		           PLURAL(report->people, "person", "people"));
+		write_text(writer, ", over %s", format_amount(report->people, "person", "people"));
 	write_text(writer, ".");
 	if (report->skipped > 0)
-		write_text(writer, " Missing values kept %s %s out of one or more figures.",
-		           format_count(report->skipped), PLURAL(report->skipped, "row", "rows"));
+		write_text(writer, " Missing values kept %s out of one or more figures.",
+		           format_amount(report->skipped, "row", "rows"));
 }
 
 void
@@ -202,19 +284,12 @@ write_record(Writer *writer, const ReportView *report)
 	    [STATUS_NO_DATA] = "had too little data", [STATUS_FAIL] = "failed"};
 	int counts[STATUS_COUNT] = {0};
 	const char *joint = ":";
-	const Run *streak = NULL;
 	ListCell *cell;
 
 	foreach (cell, report->runs)
-	{
-		const Run *run = lfirst(cell);
-
-		counts[run->worst]++;
-		if (!streak || streak->worst != run->worst)
-			streak = run;
-	}
-	write_text(writer, "%s runs since %s", format_count(list_length(report->runs)),
-	           format_date(((Run *) linitial(report->runs))->run_at));
+		counts[((Run *) lfirst(cell))->worst]++;
+	write_text(writer, "%s %s since %s", format_count(list_length(report->runs)),
+	           report_has_periods(report) ? "periods" : "runs", run_date(linitial(report->runs)));
 	for (int status = STATUS_FAIL; status >= STATUS_NONE; status--)
 		if (counts[status] > 0)
 		{
@@ -222,8 +297,6 @@ write_record(Writer *writer, const ReportView *report)
 			joint = ",";
 		}
 	write_text(writer, ".");
-	if (streak && streak != linitial(report->runs))
-		write_text(writer, " The verdict last changed on %s.", format_date(streak->run_at));
 }
 
 Status

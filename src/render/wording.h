@@ -16,7 +16,7 @@ extern void write_title(Writer *writer, const Finding *finding);
 /* These write whole sentences. */
 extern void write_meaning(Writer *writer, const Finding *finding);
 extern void write_limit(Writer *writer, const Finding *finding);
-extern void write_verdict(Writer *writer, const Run *run);
+extern void write_story(Writer *writer, const ReportView *report); /* its verdict, and since when */
 extern void write_run(Writer *writer, const ReportView *report);
 extern void write_record(Writer *writer, const ReportView *report); /* of all its runs */
 extern void write_overview(Writer *writer, List *reports);

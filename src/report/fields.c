@@ -9,6 +9,16 @@
 #include "report/fields.h"
 
 JsonbValue *
+field_of(Jsonb *json)
+{
+	JsonbValue *value = palloc(sizeof(JsonbValue));
+
+	if (!JsonbExtractScalar(&json->root, value))
+		JsonbToJsonbValue(json, value);
+	return value;
+}
+
+JsonbValue *
 field_parse(const char *json)
 {
 	if (json[0] == '\0')
@@ -17,13 +27,7 @@ field_parse(const char *json)
 	MemoryContext caller = begin_scratch();
 	Jsonb *parsed = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
 
-	parsed = end_scratch(caller, parsed, VARSIZE(parsed));
-
-	JsonbValue *value = palloc(sizeof(JsonbValue));
-
-	if (!JsonbExtractScalar(&parsed->root, value))
-		JsonbToJsonbValue(parsed, value);
-	return value;
+	return field_of(end_scratch(caller, parsed, VARSIZE(parsed)));
 }
 
 bool
@@ -59,6 +63,14 @@ field_element(const JsonbValue *array, int position)
 	return position < field_length(array)
 	           ? getIthJsonbValueFromContainer(array->val.binary.data, position)
 	           : NULL;
+}
+
+bool
+field_is_true(const JsonbValue *object, const char *key)
+{
+	const JsonbValue *value = field_get(object, key);
+
+	return value && value->type == jbvBool && value->val.boolean;
 }
 
 double

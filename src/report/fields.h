@@ -4,6 +4,8 @@
 
 #include "utils/jsonb.h"
 
+extern JsonbValue *field_of(Jsonb *json);
+
 /* NULL for an empty string. */
 extern JsonbValue *field_parse(const char *json);
 
@@ -12,6 +14,9 @@ extern bool field_is_object(const JsonbValue *value);
 extern JsonbValue *field_get(const JsonbValue *object, const char *key);
 extern int field_length(const JsonbValue *array); /* 0 for anything else */
 extern JsonbValue *field_element(const JsonbValue *array, int position);
+
+/* Whether it is the boolean true. */
+extern bool field_is_true(const JsonbValue *object, const char *key);
 
 /* Finite, or NaN. */
 extern double field_number(const JsonbValue *object, const char *key);

@@ -33,6 +33,15 @@ typedef struct FindingNumbers
 	Range allowed;
 } FindingNumbers;
 
+/* A page shows no rate of fewer people, since it could give them away. */
+#define MIN_SHOWN_PEOPLE 5
+
+static inline bool
+is_too_few_to_show(double people)
+{
+	return people > 0 && people < MIN_SHOWN_PEOPLE;
+}
+
 /* The columns of the SQL type fairness_finding. */
 enum
 {

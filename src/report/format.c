@@ -78,6 +78,12 @@ format_count(int64 count)
 	return psprintf("%s,%03d", format_count(count / 1000), (int) (count % 1000));
 }
 
+char *
+format_amount(int64 count, const char *one, const char *more)
+{
+	return psprintf("%s %s", format_count(count), count == 1 ? one : more);
+}
+
 static bool
 split_time(TimestampTz time, struct pg_tm *parts)
 {
@@ -104,4 +110,28 @@ format_time(TimestampTz time)
 	if (!split_time(time, &parts))
 		return format_date(time);
 	return psprintf("%s, %02d:%02d UTC", format_date(time), parts.tm_hour, parts.tm_min);
+}
+
+char *
+format_period(Timestamp start)
+{
+	struct pg_tm parts;
+
+	if (start % USECS_PER_DAY == 0 || !split_time(start, &parts))
+		return format_date(start);
+	return psprintf("%s, %02d:%02d", format_date(start), parts.tm_hour, parts.tm_min);
+}
+
+Timestamp
+parse_period(const char *name)
+{
+	struct pg_tm parts = {0};
+	Timestamp start;
+
+	/* NOLINTNEXTLINE(cert-err34-c): the widths bound each number */
+	if (sscanf(name, "%4d-%2d-%2dT%2d:%2d", &parts.tm_year, &parts.tm_mon, &parts.tm_mday,
+	           &parts.tm_hour, &parts.tm_min) < 3 ||
+	    tm2timestamp(&parts, 0, NULL, &start) != 0)
+		return UNKNOWN_TIME;
+	return start;
 }

@@ -23,8 +23,17 @@ extern char *format_limit(double limit, Unit unit);
 
 extern char *format_count(int64 count);
 
+/* "1 person", "2 people" */
+extern char *format_amount(int64 count, const char *one, const char *more);
+
 /* In UTC, so that a page says the same to every reader. */
 extern char *format_date(TimestampTz time);
 extern char *format_time(TimestampTz time);
+
+/* A period's start, with the time of day unless that is midnight. */
+extern char *format_period(Timestamp start);
+
+/* Reads what periods_name() wrote. UNKNOWN_TIME for anything else. */
+extern Timestamp parse_period(const char *name);
 
 #endif

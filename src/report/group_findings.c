@@ -55,19 +55,21 @@ begin_gap(const GroupPlan *plan, const Reporter *reporter, Measure measure, GapF
 
 /* Names the two groups behind a gap: for equalized odds, those of its worse half. */
 static void
-add_extremes(JsonBuilder *detail, const GapCheck *check, const GapVerdict *verdict)
+add_extremes(Draft *draft, const GapCheck *check, const GapVerdict *verdict)
 {
+	JsonBuilder *detail = &draft->detail;
 	const GroupCounts *groups = check->comparison->table->groups;
 	const Gap *gap = &verdict->gap;
 
 	json_add_text(detail, "metric", metric_name(verdict->metric));
 	json_add_jsonb(detail, "benchmark", groups[verdict->standings.benchmark].subject);
+	if (check->comparison->has_reference)
+		json_add_boolean(detail, "is_reference", true);
 	json_add_jsonb(detail, "lowest", groups[gap->lowest].subject);
 	json_add_jsonb(detail, "highest", groups[gap->highest].subject);
 	json_add_number(detail, "lowest_rate", rate_value(gap->rates.own));
 	json_add_number(detail, "highest_rate", rate_value(gap->rates.other));
-	json_add_number(detail, "lowest_people", gap->rates.own.rows);
-	json_add_number(detail, "highest_people", gap->rates.other.rows);
+	draft->fewest = fmin(gap->rates.own.rows, gap->rates.other.rows);
 	if (check->form == FORM_RATIO)
 		json_add_number(detail, "difference", -parity_value(gap->rates, FORM_DIFFERENCE) + 0.0);
 	else
@@ -252,7 +254,7 @@ report_gap(const TableReport *report, const GapCheck *check)
 	if (report->plan->request.above_median)
 		json_add_number(&draft.detail, "cutoff", table->cutoff);
 	if (verdict.gap.lowest != NO_GROUP)
-		add_extremes(&draft.detail, check, &verdict);
+		add_extremes(&draft, check, &verdict);
 	add_left_out(&draft, check, &verdict);
 	if (verdict.status != STATUS_NONE && !draft_shortage(report->reporter, &draft))
 		draft.status = judge(report, check, &verdict, &draft);
@@ -277,6 +279,9 @@ report_rate(const TableReport *report, const Comparison *comparison, const Stand
 	draft.numbers.value = estimate.value;
 	draft.numbers.interval = estimate.interval;
 	draft.note = estimate.note;
+	draft.fewest = estimate.rate.rows;
+	if (metric == METRIC_IMPACT_RATIO && estimate.reference)
+		draft.fewest = fmin(draft.fewest, (double) group_people(estimate.reference, metric));
 	json_add_jsonb(&draft.subject, "group", group->subject);
 	add_scope(&draft, report, comparison, metric);
 	json_add_number(&draft.detail, "count", estimate.rate.part_rows);

@@ -30,9 +30,13 @@ typedef struct MeasureInfo
 	 */
 	void (*describe)(Writer *writer, const Finding *finding, const char *value);
 	const char *preposition; /* between the title and the attributes; NULL for "by" */
-	bool is_per_group; /* there are many, so they have no trend and are listed only if they do not
-	                      pass */
-	int order;         /* among all measures; measure_info() sets it */
+
+	/* There are many, so they have no trend and are listed only if they do not pass. */
+	bool is_per_group;
+
+	/* measure_info() sets these. */
+	int section; /* SECTION_COUNT if it has none */
+	int order;   /* among all measures */
 } MeasureInfo;
 
 /* A finding that is read back. Anyone may have edited it, so assume only what is noted. */
@@ -41,7 +45,9 @@ struct Finding
 	FindingNumbers numbers; /* finite or NaN */
 	MeasureInfo measure;
 	Status status;
-	const char *subject_text;
+	bool is_withheld;         /* its value and interval are then NaN */
+	int run;                  /* its position among the report's runs */
+	const char *subject_text; /* without the period */
 	const char *detail_text;
 	JsonbValue *subject; /* NULL if absent, or not of the latest run */
 	JsonbValue *detail;  /* parsed only for the findings that are listed */

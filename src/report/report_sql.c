@@ -14,7 +14,6 @@
 
 #define MAX_ABOUT_BYTES 10000
 
-static const ReportSection *const sections[] = {EACH_SECTION(SECTION_ADDRESS)};
 static const char *const spec_keys[] = {
     EACH_SECTION(SECTION_KEY) "name", "about", "preset", PERIOD_KEYS, SETTINGS_KEYS, NULL};
 
@@ -44,15 +43,14 @@ push_section_context(ErrorContextCallback *context, const ReportSection *section
 }
 
 static void
-copy_keys(JsonBuilder *json, const Spec *spec, const char *const *keys)
+copy_key(JsonBuilder *json, const Spec *spec, const char *key)
 {
-	for (; *keys; keys++)
-	{
-		JsonbValue *value = options_find(&spec->options, *keys);
+	JsonbValue *value = options_find(&spec->options, key);
 
-		if (value || (value = options_find(spec->outer, *keys)))
-			json_add_jsonb(json, *keys, JsonbValueToJsonb(value));
-	}
+	if (!value)
+		value = options_find(spec->outer, key);
+	if (value)
+		json_add_jsonb(json, key, JsonbValueToJsonb(value));
 }
 
 /* What a page needs to say what was audited. */
@@ -62,8 +60,10 @@ audited_keys(const Spec *spec, const ReportSection *section)
 	JsonBuilder json = {0};
 
 	json_open_object(&json, NULL);
-	copy_keys(&json, spec, section->audited_keys);
-	copy_keys(&json, spec, (const char *[]){"period", "time_zone", NULL});
+	for (const AuditedKey *audited = section->audited_keys; audited->key; audited++)
+		copy_key(&json, spec, audited->key);
+	copy_key(&json, spec, "period");
+	copy_key(&json, spec, "time_zone");
 	json_close_object(&json);
 	return json_finish(&json);
 }
@@ -76,15 +76,17 @@ plan_sections(const Options *options, const Reading *reading, Spec *spec, Planne
 	ErrorContextCallback context;
 	int count = 0;
 
-	for (size_t i = 0; i < lengthof(sections); i++)
+	for (int i = 0; i < SECTION_COUNT; i++)
 	{
-		if (!options_section(options, sections[i]->key, sections[i]->known_keys, &spec->options))
+		const ReportSection *section = report_sections[i];
+
+		if (!options_section(options, section->key, section->known_keys, &spec->options))
 			continue;
-		push_section_context(&context, sections[i]);
+		push_section_context(&context, section);
 		spec->settings = settings_read(&spec->options, settings);
 		spec->reading = spec_reading(&spec->options, reading);
-		planned[count++] = (Planned){sections[i], spec->settings, sections[i]->plan(spec),
-		                             audited_keys(spec, sections[i])};
+		planned[count++] =
+		    (Planned){section, spec->settings, section->plan(spec), audited_keys(spec, section)};
 		error_context_stack = context.previous;
 	}
 	if (count == 0)
@@ -116,6 +118,7 @@ run_section(const Planned *planned, Source *source, Reporter *reporter)
 	push_section_context(&context, planned->section);
 	reporter->settings = planned->settings;
 	reporter->audited = planned->audited;
+	reporter->shows_small_groups = false;
 	reporter->plan = planned->plan;
 	reporter->report_nothing = planned->section->report_nothing;
 	reporter->series_keys = dictionary_new();
@@ -130,7 +133,7 @@ Datum
 fairness_report(PG_FUNCTION_ARGS)
 {
 	ResultBuilder result;
-	Planned planned[lengthof(sections)];
+	Planned planned[SECTION_COUNT];
 
 	result_begin_set(&result, fcinfo);
 

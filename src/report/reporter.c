@@ -63,6 +63,7 @@ draft_begin(const Reporter *reporter, const char *measure, int64 people)
 {
 	Draft draft = {measure,
 	               {reporter->run_at, people, reporter->skipped, NAN, {NAN, NAN}, {NAN, NAN}},
+	               .fewest = (double) people,
 	               .caller_memory = MemoryContextSwitchTo(reporter->finding_memory)};
 
 	json_open_object(&draft.subject, NULL);
@@ -190,6 +191,8 @@ finish_detail(const Reporter *reporter, Draft *draft)
 		if (reporter->about)
 			json_add_jsonb(&draft->detail, "about", reporter->about);
 	}
+	if (is_too_few_to_show(draft->fewest))
+		json_add_boolean(&draft->detail, "withheld", !reporter->shows_small_groups);
 	if (draft->note)
 		json_add_text(&draft->detail, "note", draft->note);
 	json_close_object(&draft->detail);

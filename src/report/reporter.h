@@ -35,6 +35,7 @@ struct Reporter
 	/* Of the section that is running. */
 	SectionSettings settings;
 	Jsonb *audited;
+	bool shows_small_groups; /* a law asks for their rates */
 	const void *plan;
 	void (*report_nothing)(const void *plan, Reporter *reporter);
 	Dictionary series_keys;
@@ -54,6 +55,7 @@ typedef struct Draft
 	const char *measure;
 	FindingNumbers numbers;
 	double trials; /* that its value is a share of, unless the section judges it */
+	double fewest; /* people behind any of its rates */
 	bool is_judged;
 	Status status; /* if the section has judged it */
 	JsonBuilder subject;

@@ -23,13 +23,20 @@ typedef struct Spec
 	bool has_limit;
 } Spec;
 
+/* A key of the spec that the findings keep, so that a page can say what was audited. */
+typedef struct AuditedKey
+{
+	const char *key;
+	const char *label; /* in a reader's words */
+	bool is_described; /* by the section's describe_setup(), so it is not listed as it stands */
+} AuditedKey;
+
 typedef struct ReportSection
 {
 	const char *key;
-	const char *const *known_keys; /* ends with NULL */
-	const char *const
-	    *audited_keys; /* likewise: those that the findings keep, here or in the whole spec */
-	const MeasureInfo *measures; /* in the order in which they are shown; ends with {NULL} */
+	const char *const *known_keys;  /* ends with NULL */
+	const AuditedKey *audited_keys; /* of the section or the whole spec; ends with {NULL} */
+	const MeasureInfo *measures;    /* in the order in which they are shown; ends with {NULL} */
 
 	/* Checks the spec. All sections do before any runs, so that a mistake shows at once. */
 	void *(*plan)(Spec *spec);
@@ -37,6 +44,9 @@ typedef struct ReportSection
 
 	/* Gives the headline findings, without figures. */
 	void (*report_nothing)(const void *plan, Reporter *reporter);
+
+	/* Writes facts about what was audited, from a List of its headline Findings. May be NULL. */
+	void (*describe_setup)(Writer *writer, List *headlines);
 } ReportSection;
 
 extern SectionSettings settings_read(const Options *options, SectionSettings fallback);

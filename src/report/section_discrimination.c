@@ -291,6 +291,8 @@ static const char *const keys[] = {"model",    "sensitive",      "by",          
                                    "positive", "probability",    "prediction",  "perturbed",
                                    "max_risk", "max_group_risk", SETTINGS_KEYS, NULL};
 
+static const AuditedKey audited_keys[] = {{"sensitive", "Changed to test the model"}, {NULL}};
+
 const ReportSection discrimination_section = {
-    "discrimination",   keys,          (const char *const[]){NULL}, measures, plan_discrimination,
+    "discrimination",   keys,          audited_keys, measures, plan_discrimination,
     run_discrimination, report_no_risk};

@@ -102,6 +102,7 @@ report_pair(const EnvyPlan *plan, const Population *population, const GroupEnvy 
 	Draft draft = draft_begin(reporter, "group_envy_rate", envy->envier->people);
 
 	draft.trials = envy->trials;
+	draft.fewest = (double) Min(envy->envier->people, envy->envied->people);
 	draft.note_if_failed = population->has_lotteries ? NULL : DRAWS_NOTE;
 	draft.numbers.value = envy->rate;
 	draft.numbers.interval = envy->rate_interval;
@@ -111,7 +112,6 @@ report_pair(const EnvyPlan *plan, const Population *population, const GroupEnvy 
 	json_add_jsonb(&draft.subject, "envier", group_subject(envy->envier->values, columns));
 	json_add_jsonb(&draft.subject, "envied", group_subject(envy->envied->values, columns));
 	json_add_number(&draft.detail, "tolerance", plan->columns.tolerance);
-	json_add_integer(&draft.detail, "envied_people", envy->envied->people);
 	json_add_number(&draft.detail, "mean_envy", envy->mean);
 	json_add_number(&draft.detail, "net_envy", envy->net);
 	json_add_number(&draft.detail, "net_ci_low", envy->net_interval.low);
@@ -237,6 +237,7 @@ static const MeasureInfo measures[] = {
 static const char *const keys[] = {"utility",  "allocation",     "tolerance",   "groups", "bins",
                                    "max_rate", "max_group_rate", SETTINGS_KEYS, NULL};
 
-const ReportSection envy_section = {
-    "envy",   keys,          (const char *const[]){"tolerance", NULL}, measures, plan_envy,
-    run_envy, report_no_envy};
+static const AuditedKey audited_keys[] = {{"tolerance", "Envy counts above"}, {NULL}};
+
+const ReportSection envy_section = {"envy",    keys,     audited_keys,  measures,
+                                    plan_envy, run_envy, report_no_envy};

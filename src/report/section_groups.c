@@ -4,9 +4,9 @@
 #include "core/base/work.h"
 #include "groups/reference.h"
 #include "pg/scratch.h"
-#include "report/fields.h"
 #include "report/group_findings.h"
 #include "report/group_shortage.h"
+#include "report/group_wording.h"
 #include "report/sections.h"
 #include "report/timeline.h"
 
@@ -142,6 +142,7 @@ run_groups(const void *planned, Source *source, Reporter *reporter)
 	ListCell *period;
 	ListCell *table;
 
+	reporter->shows_small_groups = plan->is_ll144;
 	timeline_begin(reporter, audit.people + audit.skipped,
 	               untimed ? table_rows(linitial(untimed)) : 0);
 
@@ -167,79 +168,14 @@ run_groups(const void *planned, Source *source, Reporter *reporter)
 	}
 }
 
-static void describe_gap(Writer *writer, const Finding *finding, const char *value);
-
-/* clang-format off */
-#define GAP(name, title, question) \
-	{name "_ratio", UNIT_RATIO, CHART_NONE, title, question, describe_gap}, \
-	{name "_difference", UNIT_POINTS, CHART_NONE, title, question, describe_gap}
-#define RATE(name, unit, title) {name, unit, CHART_RATES, title, .is_per_group = true}
-/* clang-format on */
-
-static const MeasureInfo measures[] = {
-    GAP("demographic_parity", "Demographic parity", "Are the groups selected equally often?"),
-    GAP("equal_opportunity", "Equal opportunity", "Are real positives found equally often?"),
-    GAP("predictive_equality", "Predictive equality", "Are false alarms equally common?"),
-    GAP("equalized_odds", "Equalized odds", "Are both kinds of error equally common?"),
-    GAP("predictive_parity", "Predictive parity",
-        "Is a selection right equally often in each group?"),
-    GAP("accuracy_parity", "Accuracy parity", "Is the decision right equally often in each group?"),
-    RATE("selection_rate", UNIT_SHARE, "Selection rate"),
-    RATE("impact_ratio", UNIT_RATIO, "Impact ratio"),
-    RATE("tpr", UNIT_SHARE, "True positive rate"),
-    RATE("fpr", UNIT_SHARE, "False positive rate"),
-    RATE("precision", UNIT_SHARE, "Precision"),
-    RATE("accuracy", UNIT_SHARE, "Accuracy"),
-    {NULL}};
-
-/* NULL for a name that is not a rate's. */
-static const char *
-rate_title(const char *name)
-{
-	for (const MeasureInfo *measure = measures; measure->name; measure++)
-		if (measure->is_per_group && strcmp(name, measure->name) == 0)
-			return measure->title;
-	return NULL;
-}
-
-static void
-write_gap_end(Writer *writer, const Finding *finding, const char *end)
-{
-	const JsonbValue *group = field_get(finding->detail, end);
-
-	write_text(writer, "%s for ",
-	           format_value(field_number(finding->detail, psprintf("%s_rate", end)), UNIT_SHARE));
-	write_group(writer, group, false);
-}
-
-static void
-describe_gap(Writer *writer, const Finding *finding, const char *value)
-{
-	bool is_ratio = finding->measure.unit == UNIT_RATIO;
-	const char *rate = rate_title(field_text(field_get(finding->detail, "metric")));
-
-	if (!rate || !field_get(finding->detail, "lowest") || !field_get(finding->detail, "highest"))
-		write_text(writer, "The lowest and the highest group have ");
-	else
-	{
-		write_text(writer, "The %c%s is ", pg_ascii_tolower(rate[0]), rate + 1);
-		write_gap_end(writer, finding, "lowest");
-		write_text(writer, " and ");
-		write_gap_end(writer, finding, "highest");
-		write_text(writer, ", ");
-	}
-	write_text(writer, "a %s of %s.", is_ratio ? "ratio" : "gap", value);
-}
-
-#define AUDITED_KEYS                                                                               \
-	"prediction", "label", "positive", "label_positive", "favorable", "threshold", "above_median", \
-	    "weight", "count", "person", "within", "reference", "min_size", "rule", "preset",          \
-	    "exclusion_reason"
-
-static const char *const keys[] = {"groups",    AUDITED_KEYS,     "multiclass",  "measures",
-                                   "min_ratio", "max_difference", SETTINGS_KEYS, NULL};
+static const char *const keys[] = {
+    "groups",         "prediction",       "label",     "positive",
+    "label_positive", "favorable",        "threshold", "above_median",
+    "multiclass",     "weight",           "count",     "person",
+    "within",         "reference",        "min_size",  "rule",
+    "preset",         "exclusion_reason", "measures",  "min_ratio",
+    "max_difference", SETTINGS_KEYS,      NULL};
 
 const ReportSection group_fairness_section = {
-    "group_fairness", keys,        (const char *const[]){AUDITED_KEYS, NULL},
-    measures,         plan_groups, run_groups,
-    report_no_groups};
+    "group_fairness", keys,       group_audited_keys, group_measures,
+    plan_groups,      run_groups, report_no_groups,   describe_group_setup};

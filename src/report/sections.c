@@ -5,20 +5,25 @@
 /* More than there are measures. */
 #define ORDER_STEP 1000
 
+#define SECTION_ADDRESS(key) &key##_section,
+
+const ReportSection *const report_sections[] = {EACH_SECTION(SECTION_ADDRESS)};
+
 MeasureInfo
 measure_info(const char *name)
 {
-	static const ReportSection *const sections[] = {EACH_SECTION(SECTION_ADDRESS)};
 	int order = 0;
 
-	for (size_t i = 0; i < lengthof(sections); i++)
-		for (const MeasureInfo *measure = sections[i]->measures; measure->name; measure++, order++)
+	for (int i = 0; i < SECTION_COUNT; i++)
+		for (const MeasureInfo *measure = report_sections[i]->measures; measure->name;
+		     measure++, order++)
 			if (strcmp(name, measure->name) == 0)
 			{
 				MeasureInfo info = *measure;
 
+				info.section = i;
 				info.order = order + ORDER_STEP * info.is_per_group;
 				return info;
 			}
-	return (MeasureInfo){.name = name, .order = 2 * ORDER_STEP};
+	return (MeasureInfo){.name = name, .section = SECTION_COUNT, .order = 2 * ORDER_STEP};
 }

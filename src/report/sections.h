@@ -13,10 +13,17 @@
 /* clang-format on */
 
 #define DECLARE_SECTION(key) extern const ReportSection key##_section;
-#define SECTION_ADDRESS(key) &key##_section,
+#define SECTION_NUMBER(key) SECTION_OF_##key,
 #define SECTION_KEY(key) #key,
 
 EACH_SECTION(DECLARE_SECTION)
+
+enum
+{
+	EACH_SECTION(SECTION_NUMBER) SECTION_COUNT
+};
+
+extern const ReportSection *const report_sections[SECTION_COUNT];
 
 /* What the section that has this measure says of it. For any other name, only the name is set. */
 extern MeasureInfo measure_info(const char *name);

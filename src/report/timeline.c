@@ -50,7 +50,7 @@ report_gap(Reporter *reporter, Timestamp end)
 	const char *cause =
 	    reporter->period == NO_PERIOD
 	        ? "the source has no rows in any complete period"
-	        : psprintf("there are no rows after the period of %s", format_date(reporter->period));
+	        : psprintf("there are no rows after the period of %s", format_period(reporter->period));
 
 	for (int listed = 0; reporter->period < last; listed++)
 		report_nothing(reporter,

@@ -81,3 +81,22 @@ write_names(Writer *writer, const JsonbValue *names, const char *joint)
 		write_name(writer, field_text(field_element(names, i)));
 	}
 }
+
+void
+write_fact(Writer *writer, const char *label)
+{
+	write_text(writer, "%s", writer->fact_marks[0]);
+	write_name(writer, label);
+	write_text(writer, "%s", writer->fact_marks[1]);
+}
+
+void
+write_value(Writer *writer, const JsonbValue *value)
+{
+	if (!value || value->type == jbvNull)
+		write_text(writer, "not stated");
+	else if (field_length(value) > 0)
+		write_names(writer, value, ", ");
+	else
+		write_group(writer, value, true);
+}

@@ -1,0 +1,255 @@
+#include "postgres.h"
+
+#include <math.h>
+
+#include "core/groups/rate_gaps.h"
+#include "report/fields.h"
+#include "report/group_wording.h"
+
+#define MAX_LISTED_ATTRIBUTES 10
+
+static void describe_gap(Writer *writer, const Finding *finding, const char *value);
+
+/* clang-format off */
+#define GAP(name, title, question) \
+	{name "_ratio", UNIT_RATIO, CHART_NONE, title, question, describe_gap}, \
+	{name "_difference", UNIT_POINTS, CHART_NONE, title, question, describe_gap}
+#define RATE(name, unit, title) {name, unit, CHART_RATES, title, .is_per_group = true}
+/* clang-format on */
+
+const MeasureInfo group_measures[] = {
+    GAP("demographic_parity", "Demographic parity", "Are the groups selected equally often?"),
+    GAP("equal_opportunity", "Equal opportunity", "Are real positives found equally often?"),
+    GAP("predictive_equality", "Predictive equality", "Are false alarms equally common?"),
+    GAP("equalized_odds", "Equalized odds", "Are both kinds of error equally common?"),
+    GAP("predictive_parity", "Predictive parity",
+        "Is a selection right equally often in each group?"),
+    GAP("accuracy_parity", "Accuracy parity", "Is the decision right equally often in each group?"),
+    RATE("selection_rate", UNIT_SHARE, "Selection rate"),
+    RATE("impact_ratio", UNIT_RATIO, "Impact ratio"),
+    RATE("tpr", UNIT_SHARE, "True positive rate"),
+    RATE("fpr", UNIT_SHARE, "False positive rate"),
+    RATE("precision", UNIT_SHARE, "Precision"),
+    RATE("accuracy", UNIT_SHARE, "Accuracy"),
+    {NULL}};
+
+/* NULL for a name that is not a rate's. */
+static const char *
+rate_title(const char *name)
+{
+	for (const MeasureInfo *measure = group_measures; measure->name; measure++)
+		if (measure->is_per_group && strcmp(name, measure->name) == 0)
+			return measure->title;
+	return NULL;
+}
+
+static void
+write_gap_end(Writer *writer, const Finding *finding, const char *end)
+{
+	const JsonbValue *group = field_get(finding->detail, end);
+
+	write_text(writer, "%s for ",
+	           format_value(field_number(finding->detail, psprintf("%s_rate", end)), UNIT_SHARE));
+	write_group(writer, group, false);
+}
+
+static void
+describe_gap(Writer *writer, const Finding *finding, const char *value)
+{
+	bool is_ratio = finding->measure.unit == UNIT_RATIO;
+	const char *rate = rate_title(field_text(field_get(finding->detail, "metric")));
+
+	if (!rate || !field_get(finding->detail, "lowest") || !field_get(finding->detail, "highest"))
+		write_text(writer, "The lowest and the highest group have ");
+	else
+	{
+		write_text(writer, "The %c%s is ", pg_ascii_tolower(rate[0]), rate + 1);
+		write_gap_end(writer, finding, "lowest");
+		write_text(writer, " and ");
+		write_gap_end(writer, finding, "highest");
+		write_text(writer, ", ");
+	}
+	write_text(writer, "a %s of %s.", is_ratio ? "ratio" : "gap", value);
+}
+
+const AuditedKey group_audited_keys[] = {{"prediction", "Decision"},
+                                         {"label", "True outcome"},
+                                         {"positive", "Positive decision", true},
+                                         {"label_positive", "Positive true outcome"},
+                                         {"favorable", "Favourable outcome", true},
+                                         {"threshold", "Cutoff", true},
+                                         {"above_median", "Cutoff at the median", true},
+                                         {"weight", "Weights", true},
+                                         {"count", "People in a row"},
+                                         {"person", "Rows of one person share"},
+                                         {"within", "Compared within"},
+                                         {"reference", "Benchmark", true},
+                                         {"min_size", "Smallest group", true},
+                                         {"exclusion_reason", "Reason for leaving groups out"},
+                                         {"rule", "Rule", true},
+                                         {"preset", "Form", true},
+                                         {NULL}};
+
+static void
+write_cutoff(Writer *writer, const JsonbValue *audited, const JsonbValue *detail)
+{
+	double threshold = field_number(audited, "threshold");
+	double median = field_number(detail, "cutoff");
+
+	if (field_is_true(audited, "above_median"))
+	{
+		write_fact(writer, "Cutoff");
+		write_text(writer, "A score is high if it is above the median");
+		if (field_get(audited, "within"))
+			write_text(writer, " of its stratum");
+		else if (!isnan(median))
+			write_text(writer, ", %s", format_limit(median, UNIT_PLAIN));
+	}
+	else if (!isnan(threshold))
+	{
+		write_fact(writer, "Cutoff");
+		write_text(writer, "A score is high from %s", format_limit(threshold, UNIT_PLAIN));
+	}
+}
+
+static void
+write_favorable(Writer *writer, const JsonbValue *audited, const Finding *finding)
+{
+	const JsonbValue *favorable = field_get(audited, "favorable");
+	const JsonbValue *stated = favorable ? favorable : field_get(audited, "positive");
+	const char *word = field_text(stated);
+	bool has_score = field_get(audited, "threshold") || field_is_true(audited, "above_median");
+
+	write_fact(writer, "Favourable outcome");
+	if (field_get(finding->subject, "class"))
+		write_text(writer, "Each class is audited in turn");
+	else if (!stated)
+		write_text(writer, "Not stated. The rates count %s as selected.",
+		           has_score ? "a high score" : "a yes");
+	else if (has_score)
+		write_text(writer, "A %s score",
+		           pg_strcasecmp(word, "low") == 0 || pg_strcasecmp(word, "false") == 0 ? "low"
+		                                                                                : "high");
+	else
+	{
+		write_text(writer, "The decision is ");
+		write_names(writer, stated, " or ");
+		if (field_length(stated) == 0)
+			write_name(writer, word);
+	}
+	if (favorable && field_get(audited, "positive"))
+	{
+		write_fact(writer, "Positive in error rates");
+		write_value(writer, field_get(audited, "positive"));
+	}
+}
+
+/* One finding for each set of attributes: the first measure's, over all strata and one class. */
+static List *
+one_for_each_attribute(List *headlines)
+{
+	const Finding *first = linitial(headlines);
+	List *chosen = NIL;
+	ListCell *cell;
+
+	foreach (cell, headlines)
+	{
+		const Finding *finding = lfirst(cell);
+
+		if (finding->measure.order == first->measure.order &&
+		    list_length(chosen) < MAX_LISTED_ATTRIBUTES &&
+		    !field_get(finding->subject, "stratum") &&
+		    strcmp(field_text(field_get(finding->subject, "class")),
+		           field_text(field_get(first->subject, "class"))) == 0)
+			chosen = lappend(chosen, (void *) finding);
+	}
+	return chosen;
+}
+
+static void
+write_benchmarks(Writer *writer, const JsonbValue *audited, List *findings)
+{
+	const JsonbValue *reference = field_get(audited, "reference");
+	int listed = 0;
+	ListCell *cell;
+
+	write_fact(writer, "Benchmark");
+	if (reference)
+	{
+		write_text(writer, "Chosen: ");
+		write_value(writer, reference);
+		write_text(writer, ". Otherwise the");
+	}
+	write_text(writer, "%s best-treated group of at least %d people", reference ? "" : "The",
+	           MIN_GROUP_PEOPLE);
+	foreach (cell, findings)
+	{
+		const JsonbValue *benchmark = field_get(((Finding *) lfirst(cell))->detail, "benchmark");
+
+		if (!benchmark || reference)
+			continue;
+		write_text(writer, listed++ == 0 ? ": " : "; ");
+		write_group(writer, benchmark, false);
+	}
+	write_text(writer, ".");
+}
+
+static int64
+count_in(const Finding *finding, const char *key)
+{
+	return (int64) fmin(fmax(field_number(finding->detail, key), 0), 1e18);
+}
+
+static void
+write_left_out(Writer *writer, const JsonbValue *audited, const Finding *finding)
+{
+	double min_size = field_number(audited, "min_size");
+	int64 unknown = count_in(finding, "unknown_people");
+	int64 excluded = count_in(finding, "excluded_groups");
+	int64 small = count_in(finding, "small_groups");
+
+	write_text(writer, "By ");
+	write_names(writer, field_get(finding->subject, "attributes"), " and ");
+	write_text(writer, ": %s unknown",
+	           unknown > 0 ? format_amount(unknown, "person", "people") : "nobody");
+	if (excluded > 0 && min_size > 0)
+		write_text(writer, ", and %s of under %s", format_amount(excluded, "group", "groups"),
+		           min_size < 1 ? psprintf("%s of people", format_limit(min_size, UNIT_SHARE))
+		                        : psprintf("%s people", format_limit(min_size, UNIT_PLAIN)));
+	write_text(writer, ". ");
+	if (small > 0)
+		write_text(writer, "%s of under %d people %s only if clearly worse off. ",
+		           format_amount(small, "group", "groups"), MIN_GROUP_PEOPLE,
+		           small == 1 ? "counts" : "count");
+}
+
+void
+describe_group_setup(Writer *writer, List *headlines)
+{
+	List *findings = one_for_each_attribute(headlines);
+	const Finding *first = findings ? linitial(findings) : NULL;
+	const JsonbValue *audited = first ? field_get(first->detail, "audited") : NULL;
+	ListCell *cell;
+
+	if (!audited)
+		return;
+	write_favorable(writer, audited, first);
+	write_cutoff(writer, audited, first->detail);
+	write_fact(writer, "Weights");
+	if (field_get(audited, "weight"))
+		write_value(writer, field_get(audited, "weight"));
+	else
+		write_text(writer, "None");
+	write_benchmarks(writer, audited, findings);
+	if (pg_strcasecmp(field_text(field_get(audited, "rule")), "significance") == 0)
+	{
+		write_fact(writer, "Rule");
+		write_text(writer, "A group fails if it is outside the limit and significantly worse off "
+		                   "than the benchmark.");
+	}
+	if (!field_get(first->detail, "unknown_people"))
+		return;
+	write_fact(writer, "Left out of comparisons");
+	foreach (cell, findings)
+		write_left_out(writer, audited, lfirst(cell));
+}
