@@ -2,7 +2,6 @@
 
 #include "core/base/work.h"
 #include "groups/audit.h"
-#include "groups/counting.h"
 
 /* A share of the people is a product that rounds. */
 #define SHARE_SLACK 1e-12

@@ -2,26 +2,7 @@
 #ifndef ENVYFREE_GROUPS_AUDIT_H
 #define ENVYFREE_GROUPS_AUDIT_H
 
-#include "utils/jsonb.h"
-
-#include "core/groups/auc.h"
-#include "core/groups/repeats.h"
-#include "groups/cells.h"
-
-typedef struct GroupCounts
-{
-	GroupValues values; /* of its table's attributes */
-	Jsonb *subject;
-	bool is_unknown; /* one of its values is */
-	int pooled;      /* its position in the table that pools its stratum */
-	WeightedCount labelled;
-	WeightedCount unlabelled;
-	Loss loss;
-	Confusion *by_class; /* and after those, one for the favourable predictions if they are named */
-	Repeats *repeats;    /* likewise; NULL without `person` */
-	List *recounted; /* the classes whose true negatives are added up, not found by subtraction */
-	Auc *auc;        /* or NULL */
-} GroupCounts;
+#include "groups/counting.h"
 
 /* The groups that are compared with each other: those of some attributes, in one stratum. */
 typedef struct GroupTable
@@ -49,13 +30,6 @@ typedef struct GroupAudit
 	int64 unlabelled; /* the people whose label is NULL, who count only in selection rates */
 	Categories *const *attributes; /* for each of the request's groups */
 } GroupAudit;
-
-static inline int64
-group_people(const GroupCounts *group, Metric metric)
-{
-	return (int64) (group->labelled.rows +
-	                (metric_needs_label(metric) ? 0 : group->unlabelled.rows));
-}
 
 static inline bool
 group_is_compared(const GroupTable *table, const GroupCounts *group, Metric metric)

@@ -67,6 +67,9 @@ comparison_rate(const Comparison *comparison, const GroupCounts *group, Metric m
 	int matrix = comparison->class_index + follows_favorable(comparison, metric);
 	Rate rate = confusion_rate(&group->by_class[matrix], metric);
 
+	if (comparison->profiles)
+		rate =
+		    rate_allow_for_unseen(rate, &comparison->profiles[metric_needs_label(metric)], metric);
 	return group->repeats && rate_is_defined(rate)
 	           ? repeats_discount(&group->repeats[matrix], metric, rate)
 	           : rate;
@@ -110,6 +113,22 @@ find_label_fault(const GroupTable *table, int class_index)
 	return NULL;
 }
 
+static const Confusion *
+find_profiles(const GroupAudit *audit, const GroupTable *table, int class_index)
+{
+	Confusion *profiles = WORK_ALLOC(Confusion, 2);
+
+	for (int i = 0; i < table->group_count; i++)
+	{
+		const Confusion *matrices = table->groups[i].by_class + class_index;
+
+		confusion_add_profile(&profiles[false], &matrices[audit->favorable != NULL],
+		                      METRIC_SELECTION_RATE);
+		confusion_add_profile(&profiles[true], matrices, METRIC_BASE_RATE);
+	}
+	return profiles;
+}
+
 Comparison
 comparison_begin(const GroupAudit *audit, const GroupTable *table, int class_index, List *reference)
 {
@@ -119,7 +138,8 @@ comparison_begin(const GroupAudit *audit, const GroupTable *table, int class_ind
 	                    reference_applies(reference, audit, table),
 	                    {reference_find(reference, audit, table, METRIC_SELECTION_RATE),
 	                     reference_find(reference, audit, table, METRIC_BASE_RATE)},
-	                    find_label_fault(table, class_index)};
+	                    find_label_fault(table, class_index),
+	                    audit->request->weight ? find_profiles(audit, table, class_index) : NULL};
 }
 
 static void

@@ -37,6 +37,10 @@ typedef struct Comparison
 	bool has_reference;      /* the user named one for these attributes */
 	int references[2];       /* by metric_needs_label(); NO_GROUP for none */
 	const char *label_fault; /* says which side of the decision has no labels, if one has none */
+
+	/* With weights: how heavy each cell's rows are, by metric_needs_label(); else NULL.
+	 */
+	const Confusion *profiles;
 } Comparison;
 
 /* One metric of one group. The numbers are NaN where undefined. */

@@ -2,8 +2,33 @@
 #ifndef ENVYFREE_GROUPS_COUNTING_H
 #define ENVYFREE_GROUPS_COUNTING_H
 
-#include "groups/audit.h"
+#include "utils/jsonb.h"
+
+#include "core/groups/auc.h"
+#include "core/groups/repeats.h"
 #include "groups/classes.h"
+
+typedef struct GroupCounts
+{
+	GroupValues values; /* of its table's attributes */
+	Jsonb *subject;
+	bool is_unknown; /* one of its values is */
+	int pooled;      /* its position in the table that pools its stratum */
+	WeightedCount labelled;
+	WeightedCount unlabelled;
+	Loss loss;
+	Confusion *by_class; /* and after those, one for the favourable predictions if they are named */
+	Repeats *repeats;    /* likewise; NULL without `person` */
+	List *recounted; /* the classes whose true negatives are added up, not found by subtraction */
+	Auc *auc;        /* or NULL */
+} GroupCounts;
+
+static inline int64
+group_people(const GroupCounts *group, Metric metric)
+{
+	return (int64) (group->labelled.rows +
+	                (metric_needs_label(metric) ? 0 : group->unlabelled.rows));
+}
 
 typedef struct Counting
 {

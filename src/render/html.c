@@ -63,7 +63,7 @@ write_report_verdict(Writer *page, const ReportView *report)
 		write_text(page, "<li><b>");
 		write_title(page, finding);
 		write_text(page, ".</b> ");
-		write_meaning(page, finding);
+		write_gist(page, finding);
 		if (finding->status != STATUS_NO_DATA)
 		{
 			write_text(page, " ");

@@ -18,8 +18,10 @@ typedef struct GroupLine
 {
 	const JsonbValue *group;
 	const char *key;
-	double *people; /* in each run; then both become those of the window that ends there */
-	double *rates;
+	double *people; /* in each run */
+	double *rates;  /* likewise, until they become those of the window that ends there */
+	int points;     /* runs with a rate */
+	double size;    /* of a window, on average */
 } GroupLine;
 
 typedef struct GroupTrend
@@ -112,9 +114,10 @@ smooth(GroupLine *line, int runs, int window)
 				people += line->people[i];
 				selected += line->people[i] * line->rates[i];
 			}
-		line->people[end] = people;
+		line->size += people / runs;
 		line->rates[end] =
 		    people >= MIN_SHOWN_PEOPLE && isfinite(selected / people) ? selected / people : NAN;
+		line->points += !isnan(line->rates[end]);
 	}
 }
 
@@ -128,7 +131,7 @@ benchmark_rate(const GroupTrend *trend, const GroupLine *chosen, int run)
 		return chosen->rates[run];
 	for (const GroupLine *line = trend->lines; line < trend->lines + trend->count; line++)
 	{
-		bool is_large = line->people[run] >= MIN_GROUP_PEOPLE;
+		bool is_large = line->size >= MIN_GROUP_PEOPLE;
 
 		highest[is_large] = fmax(highest[is_large], line->rates[run]);
 	}
@@ -188,6 +191,8 @@ draw_trend(Plot *plot, const GroupTrend *trend, const double *limits)
 	write_text(plot->page, "<p class=\"keys\">");
 	for (int i = 0; i < trend->count; i++)
 	{
+		if (trend->lines[i].points == 0)
+			continue;
 		write_key(plot->page, psprintf("group group%d", i));
 		write_group(plot->page, trend->lines[i].group, false);
 		write_text(plot->page, "</span>");
@@ -200,7 +205,7 @@ draw_trend(Plot *plot, const GroupTrend *trend, const double *limits)
 	write_text(plot->page, "</p>");
 }
 
-void
+bool
 html_group_trend(Plot *plot, const Finding *latest)
 {
 	List *series = report_series(plot->report, latest);
@@ -213,7 +218,7 @@ html_group_trend(Plot *plot, const Finding *latest)
 
 	choose_lines(plot, series, &trend);
 	if (trend.count == 0 || !measure_info(trend.metric).title)
-		return;
+		return false;
 	foreach (cell, series)
 		read_rates(&trend, lfirst(cell));
 	for (int i = 0; i < trend.count; i++)
@@ -231,4 +236,5 @@ html_group_trend(Plot *plot, const Finding *latest)
 	write_text(plot->page, "</figcaption>");
 	draw_trend(plot, &trend, limit_line(plot, &trend, latest));
 	write_text(plot->page, "</figure>\n");
+	return true;
 }

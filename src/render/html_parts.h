@@ -9,6 +9,8 @@ extern void html_rates(Writer *page, const ReportView *report);
 extern void html_heat_map(Writer *page, const ReportView *report);
 extern void html_distribution(Writer *page, const ReportView *report);
 extern void html_trends(Writer *page, const ReportView *report);
-extern void html_group_trend(Plot *plot, const Finding *latest);
+
+/* False if the finding keeps no groups' rates. */
+extern bool html_group_trend(Plot *plot, const Finding *latest);
 
 #endif

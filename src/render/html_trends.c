@@ -111,8 +111,8 @@ write_changes(const Plot *plot)
 	}
 }
 
-/* Ratios and differences of the same rates would have the same lines. */
-static void
+/* Ratios and differences of the same rates would have the same lines. Returns those drawn. */
+static List *
 draw_group_trends(Plot *plot)
 {
 	List *drawn = NIL;
@@ -132,20 +132,42 @@ draw_group_trends(Plot *plot)
 			          strcmp(field_text(field_get(latest->detail, "metric")),
 			                 field_text(field_get(other->detail, "metric"))) != 0;
 		}
-		if (is_new && list_length(drawn) < MAX_GROUP_TRENDS)
-		{
-			html_group_trend(plot, latest);
+		if (is_new && list_length(drawn) < MAX_GROUP_TRENDS && html_group_trend(plot, latest))
 			drawn = lappend(drawn, latest);
-		}
 	}
+	return drawn;
+}
+
+/* A single period's gap is mostly noise, so where its groups have lines, those stand for it. */
+static void
+draw_checks(Plot *plot, List *with_lines)
+{
+	List *checks = NIL;
+	ListCell *cell;
+
+	foreach (cell, plot->report->headlines)
+		if (!((Finding *) lfirst(cell))->measure.is_per_group &&
+		    !(report_has_periods(plot->report) && list_member_ptr(with_lines, lfirst(cell))))
+			checks = lappend(checks, lfirst(cell));
+	if (checks == NIL)
+		return;
+	write_text(
+	    plot->page,
+	    "<p class=\"caption\">Checks <span class=\"aside\">Lines are the measured values, bands "
+	    "their intervals, and dashes the limits.</span></p><div class=\"trends\">\n");
+	for (int i = 0; i < Min(list_length(checks), MAX_SHOWN_TRENDS); i++)
+		draw_series(plot, report_series(plot->report, list_nth(checks, i)), list_nth(checks, i));
+	write_text(plot->page, "</div>");
+	if (list_length(checks) > MAX_SHOWN_TRENDS)
+		write_text(plot->page,
+		           "<p class=\"aside\">%s more are not shown. None has a worse status.</p>",
+		           format_count(list_length(checks) - MAX_SHOWN_TRENDS));
 }
 
 void
 html_trends(Writer *page, const ReportView *report)
 {
 	Plot plot;
-	int trends = 0;
-	ListCell *cell;
 
 	if (!plot_begin(&plot, page, report))
 		return;
@@ -154,20 +176,6 @@ html_trends(Writer *page, const ReportView *report)
 	write_text(page, "</p>\n");
 	draw_verdicts(&plot);
 	write_changes(&plot);
-	draw_group_trends(&plot);
-	write_text(page, "<p class=\"caption\">Each check <span class=\"aside\">Lines are the measured "
-	                 "values, bands "
-	                 "their intervals, and dashes the limits.</span></p><div class=\"trends\">\n");
-	foreach (cell, report->headlines)
-	{
-		const Finding *latest = lfirst(cell);
-
-		if (!latest->measure.is_per_group && ++trends <= MAX_SHOWN_TRENDS)
-			draw_series(&plot, report_series(report, latest), latest);
-	}
-	write_text(page, "</div>");
-	if (trends > MAX_SHOWN_TRENDS)
-		write_text(page, "<p class=\"aside\">%s more are not shown. None has a worse status.</p>",
-		           format_count(trends - MAX_SHOWN_TRENDS));
+	draw_checks(&plot, draw_group_trends(&plot));
 	write_text(page, "</section>\n");
 }

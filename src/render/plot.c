@@ -52,10 +52,13 @@ plot_open(Plot *plot, Range values, Unit unit)
 {
 	plot->values = axis_round(values, unit);
 	write_text(plot->page,
-	           "<div class=\"plot\"><div class=\"scale\"><span>%s</span><span>%s</span></div>"
+	           "<div class=\"plot\"><div "
+	           "class=\"scale\"><span>%s</span><span>%s</span><span>%s</span></div>"
 	           "<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\" role=\"img\" "
-	           "aria-label=\"Trend\"><path class=\"grid\" d=\"M0 0H100M0 100H100\"/>",
-	           format_limit(plot->values.high, unit), format_limit(plot->values.low, unit));
+	           "aria-label=\"Trend\"><path class=\"grid\" d=\"M0 0H100M0 50H100M0 100H100\"/>",
+	           format_limit(plot->values.high, unit),
+	           format_limit(plot->values.low / 2 + plot->values.high / 2, unit),
+	           format_limit(plot->values.low, unit));
 }
 
 void

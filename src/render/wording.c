@@ -108,17 +108,14 @@ write_breach(Writer *writer, const Finding *finding, const JsonbValue *breach)
 		write_text(writer, " against ");
 		write_group(writer, field_get(breach, "highest"), false);
 	}
-	write_text(writer, ". Latest period: ");
+	write_text(writer, ".");
 }
 
-void
-write_meaning(Writer *writer, const Finding *finding)
+static void
+write_own_figures(Writer *writer, const Finding *finding)
 {
 	const JsonbValue *note = field_get(finding->detail, "note");
-	const JsonbValue *breach = field_get(finding->detail, "breach");
 
-	if (breach)
-		write_breach(writer, finding, breach);
 	if (finding->status == STATUS_NO_DATA)
 		write_text(writer, "There is too little data to judge%s", note ? ": " : ".");
 	else if (finding->is_withheld)
@@ -134,6 +131,31 @@ write_meaning(Writer *writer, const Finding *finding)
 		write_name(writer, field_text(note));
 		write_text(writer, ".");
 	}
+}
+
+void
+write_gist(Writer *writer, const Finding *finding)
+{
+	const JsonbValue *breach = field_get(finding->detail, "breach");
+
+	if (breach)
+		write_breach(writer, finding, breach);
+	else
+		write_own_figures(writer, finding);
+}
+
+void
+write_meaning(Writer *writer, const Finding *finding)
+{
+	write_gist(writer, finding);
+	if (!field_get(finding->detail, "breach"))
+		return;
+	write_text(writer, " In the latest period, ");
+
+	int start = writer->text.len;
+
+	write_own_figures(writer, finding);
+	writer->text.data[start] = (char) pg_ascii_tolower((unsigned char) writer->text.data[start]);
 }
 
 void

@@ -14,7 +14,8 @@ extern void write_scope(Writer *writer, const JsonbValue *subject);
 extern void write_title(Writer *writer, const Finding *finding);
 
 /* These write whole sentences. */
-extern void write_meaning(Writer *writer, const Finding *finding);
+extern void write_gist(Writer *writer, const Finding *finding);    /* what its status rests on */
+extern void write_meaning(Writer *writer, const Finding *finding); /* that, and its own figures */
 extern void write_limit(Writer *writer, const Finding *finding);
 extern void write_story(Writer *writer, const ReportView *report); /* its verdict, and since when */
 extern void write_run(Writer *writer, const ReportView *report);

@@ -103,21 +103,35 @@ table_minority(const GroupAudit *audit, const GroupTable *table)
 	return people - commonest;
 }
 
+/* The compared people who are not in the largest group of their stratum. */
+static double
+outside_largest_group(const GroupTable *table)
+{
+	double people = 0;
+	double largest = 0;
+	ListCell *cell;
+
+	foreach (cell, table->strata)
+		people += outside_largest_group(lfirst(cell));
+	for (int i = 0; i < table->group_count && !table->strata; i++)
+	{
+		people += compared_people(table, &table->groups[i]);
+		largest = fmax(largest, compared_people(table, &table->groups[i]));
+	}
+	return people - largest;
+}
+
 const char *
 table_sameness(Reporter *reporter, const GroupAudit *audit, const GroupTable *table)
 {
 	uintptr_t keys[][2] = {{(uintptr_t) table->attributes, 0}, {(uintptr_t) table->attributes, 1}};
 	double people = 0;
-	double largest = 0;
 
 	for (int i = 0; i < table->group_count; i++)
-	{
 		people += compared_people(table, &table->groups[i]);
-		largest = fmax(largest, compared_people(table, &table->groups[i]));
-	}
 
-	bool has_one_group =
-	    is_suspiciously_uniform(reporter, keys[0], sizeof(keys[0]), people - largest, people);
+	bool has_one_group = is_suspiciously_uniform(reporter, keys[0], sizeof(keys[0]),
+	                                             outside_largest_group(table), people);
 	bool has_one_decision = is_suspiciously_uniform(reporter, keys[1], sizeof(keys[1]),
 	                                                table_minority(audit, table), people);
 

@@ -7,6 +7,7 @@
 #include "report/group_wording.h"
 
 #define MAX_LISTED_ATTRIBUTES 10
+#define EXCLUSION_LABEL "Reason for leaving groups out"
 
 static void describe_gap(Writer *writer, const Finding *finding, const char *value);
 
@@ -85,7 +86,7 @@ const AuditedKey group_audited_keys[] = {{"prediction", "Decision"},
                                          {"within", "Compared within"},
                                          {"reference", "Benchmark", true},
                                          {"min_size", "Smallest group", true},
-                                         {"exclusion_reason", "Reason for leaving groups out"},
+                                         {"exclusion_reason", EXCLUSION_LABEL, true},
                                          {"rule", "Rule", true},
                                          {"preset", "Form", true},
                                          {NULL}};
@@ -94,7 +95,7 @@ static void
 write_cutoff(Writer *writer, const JsonbValue *audited, const JsonbValue *detail)
 {
 	double threshold = field_number(audited, "threshold");
-	double median = field_number(detail, "cutoff");
+	double lowest_high = field_number(detail, "cutoff");
 
 	if (field_is_true(audited, "above_median"))
 	{
@@ -102,8 +103,8 @@ write_cutoff(Writer *writer, const JsonbValue *audited, const JsonbValue *detail
 		write_text(writer, "A score is high if it is above the median");
 		if (field_get(audited, "within"))
 			write_text(writer, " of its stratum");
-		else if (!isnan(median))
-			write_text(writer, ", %s", format_limit(median, UNIT_PLAIN));
+		else if (!isnan(lowest_high))
+			write_text(writer, ": from %s", format_limit(lowest_high, UNIT_PLAIN));
 	}
 	else if (!isnan(threshold))
 	{
@@ -137,11 +138,16 @@ write_favorable(Writer *writer, const JsonbValue *audited, const Finding *findin
 		if (field_length(stated) == 0)
 			write_name(writer, word);
 	}
-	if (favorable && field_get(audited, "positive"))
-	{
-		write_fact(writer, "Positive in error rates");
+	if (!favorable || !field_get(audited, "label"))
+		return;
+	write_fact(writer, "Positive in error rates");
+	if (has_score || !field_get(audited, "positive"))
+		write_text(writer, "%s",
+		           has_score                              ? "A high score"
+		           : field_get(audited, "label_positive") ? "The favourable decision"
+		                                                  : "A yes");
+	else
 		write_value(writer, field_get(audited, "positive"));
-	}
 }
 
 /* One finding for each set of attributes: the first measure's, over all strata and one class. */
@@ -176,17 +182,27 @@ write_benchmarks(Writer *writer, const JsonbValue *audited, List *findings)
 	write_fact(writer, "Benchmark");
 	if (reference)
 	{
-		write_text(writer, "Chosen: ");
 		write_value(writer, reference);
-		write_text(writer, ". Otherwise the");
+		write_text(writer, ", as chosen.");
+		for (int i = 0; i < list_length(findings); i++)
+			if (field_get(((Finding *) list_nth(findings, i))->detail, "benchmark") &&
+			    !field_is_true(((Finding *) list_nth(findings, i))->detail, "is_reference"))
+				listed++;
+		write_text(writer, "%s",
+		           listed > 0 ? " For other attributes, the best-treated group." : "");
+		return;
 	}
-	write_text(writer, "%s best-treated group of at least %d people", reference ? "" : "The",
-	           MIN_GROUP_PEOPLE);
+	if (field_get(audited, "period"))
+	{
+		write_text(writer, "The best-treated group, over the periods.");
+		return;
+	}
+	write_text(writer, "The best-treated group of at least %d people", MIN_GROUP_PEOPLE);
 	foreach (cell, findings)
 	{
 		const JsonbValue *benchmark = field_get(((Finding *) lfirst(cell))->detail, "benchmark");
 
-		if (!benchmark || reference)
+		if (!benchmark)
 			continue;
 		write_text(writer, listed++ == 0 ? ": " : "; ");
 		write_group(writer, benchmark, false);
@@ -217,7 +233,7 @@ write_left_out(Writer *writer, const JsonbValue *audited, const Finding *finding
 		           min_size < 1 ? psprintf("%s of people", format_limit(min_size, UNIT_SHARE))
 		                        : psprintf("%s people", format_limit(min_size, UNIT_PLAIN)));
 	write_text(writer, ". ");
-	if (small > 0)
+	if (small > 0 && !field_get(audited, "period"))
 		write_text(writer, "%s of under %d people %s only if clearly worse off. ",
 		           format_amount(small, "group", "groups"), MIN_GROUP_PEOPLE,
 		           small == 1 ? "counts" : "count");
@@ -252,4 +268,9 @@ describe_group_setup(Writer *writer, List *headlines)
 	write_fact(writer, "Left out of comparisons");
 	foreach (cell, findings)
 		write_left_out(writer, audited, lfirst(cell));
+	if (field_get(audited, "exclusion_reason"))
+	{
+		write_fact(writer, EXCLUSION_LABEL);
+		write_value(writer, field_get(audited, "exclusion_reason"));
+	}
 }

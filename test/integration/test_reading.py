@@ -130,7 +130,7 @@ def test_one_notice_of_each_kind(db):
     expected = ["merged 3 other spellings of values", "read 2 values as unknown, like NULL"]
     assert notices(db, f"SELECT * FROM group_fairness({source}, '{{a,b}}')") == expected
     spec = {
-        "group_fairness": {"groups": ["a", "b"]},
+        "group_fairness": {"groups": ["a", "b"], "min_ratio": 0.8},
         "discrimination": {"model": "a = 'y'", "sensitive": ["a"], "by": ["a", "b"]},
     }
     assert notices(db, f"SELECT * FROM fairness_report({source}, {literal(spec)})") == expected

@@ -12,7 +12,7 @@ from conftest import ROOT, wait_for
 
 LOANS = """CREATE TABLE loans AS
            SELECT i % 2 AS sex, i % 3 AS branch, i / 2 % 100 AS income, i / 2 % 100 > 50 AS prediction,
-                  ARRAY[i % 2, 1] AS utility, 2 AS allocation
+                  ARRAY[1 - i % 2, i % 2] AS utility, 1 + i % 2 AS allocation
            FROM generate_series(1, 6000) i"""
 SECTIONS = {
     "envy": {"groups": ["sex"], "max_rate": 0},
@@ -108,7 +108,8 @@ def test_history_of_ones_own_needs_only_insert(db):
 def test_extension_off_the_search_path(new_database):
     db = new_database()
     db.run(f'CREATE SCHEMA "fair ness"; CREATE EXTENSION envyfree SCHEMA "fair ness"; {LOANS}')
-    spec = SECTIONS | {"discrimination": {"prediction": "prediction", "perturbed": "prediction", "max_risk": 0}}
+    spec = SECTIONS | {"discrimination": {"prediction": "prediction", "perturbed": "same", "max_risk": 0}}
+    db.run("ALTER TABLE loans ADD same boolean; UPDATE loans SET same = prediction")
     db.run("""CALL "fair ness".run_fairness_report('loans', %s, 'pg_temp.log')""", json.dumps(spec))
     assert db.value('SELECT "fair ness".report_markdown(l) FROM log l').startswith("**Passed:**")
 

@@ -76,10 +76,16 @@ def installed(tree):
         install(os.environ["SANDBOX_BUILD"])
 
 
+def lasting(row):
+    """Without the time, and what the changelog says has changed: intervals, and with them verdicts."""
+    if not isinstance(row, dict):
+        return row
+    return {key: value for key, value in row.items() if not re.search("run_at|ci_low|ci_high|status|detail", key)}
+
+
 def view_rows(db, name):
-    """But for the time, and for what the changelog says is new."""
-    rows = db.rows(f"SELECT (to_jsonb(t) - 'run_at') #- '{{detail,source}}' FROM of_{name} t")
-    return sorted((row for (row,) in rows), key=lambda row: str(without_floats(row)))
+    rows = [lasting(row) for (row,) in db.rows(f"SELECT to_jsonb(t) FROM of_{name} t")]
+    return sorted(rows, key=lambda row: str(without_floats(row)))
 
 
 def contents(db):
@@ -91,9 +97,9 @@ def contents(db):
         "neighbours": str(db.rows(SCORES.format("people").replace("(model,", "(neighbors,"))),
         "keys": db.rows("SELECT ef_predict(model, features, md5(id::text)) FROM people, models ORDER BY id"),
         "history": sorted(db.rows("SELECT h::text FROM fairness_history h")),
-        "verdict": db.value("SELECT split_part(report_markdown(h), E'\\n', 1) FROM fairness_history h"),
-        "summary": db.value("SELECT to_jsonb(summary) FROM summary"),
-        "aggregates": [aggregate(db, name, "people") for name in AGGREGATES if not name.startswith("fit_")],
+        "verdict": db.value("SELECT split_part(report_markdown(h), '. ', 1) FROM fairness_history h"),
+        "summary": lasting(db.value("SELECT to_jsonb(summary) FROM summary")),
+        "aggregates": [lasting(aggregate(db, name, "people")) for name in AGGREGATES if not name.startswith("fit_")],
         "indexed": db.rows(f"SELECT id FROM people WHERE {DRAW} = 1 ORDER BY id"),
         "computed": db.rows(f"SELECT {DRAW}, offer, {OFFER} FROM people ORDER BY id"),
     }

@@ -41,12 +41,15 @@ GROUP BY trial % 3, truth.envier, truth.envied;
 SELECT cmp_ok(min(rate), '>=', 0.8, 'group_envy covers each rate') FROM coverage;
 SELECT cmp_ok(min(net), '>=', 0.8, 'group_envy covers each net envy') FROM coverage;
 
-CREATE FUNCTION kl(p float8, q float8) RETURNS float8
-    RETURN CASE WHEN p > 0 THEN p * ln(p / q) ELSE 0 END + CASE WHEN p < 1 THEN (1 - p) * ln((1 - p) / (1 - q)) ELSE 0 END;
+CREATE FUNCTION binomial_tail(trials bigint, rate float8, first bigint, last bigint) RETURNS float8
+    RETURN (SELECT sum(factorial(trials) / factorial(k) / factorial(trials - k) * rate ^ k * (1 - rate) ^ (trials - k))
+            FROM generate_series(first, last) k);
 
-SELECT cmp_ok(max(abs(people / 2 * kl(envy_rate, edge) - ln(2 / 0.05))), '<', 1e-7::float8, 'both ends meet the KL bound')
-FROM (SELECT (envy_summary(utility, allocation)).* FROM samples GROUP BY trial) audits, unnest(ARRAY[ci_low, ci_high]) edge
-WHERE edge <> envy_rate;
+-- 20 people make 10 independent pairs.
+SELECT results_eq(
+    $$SELECT round(envy_rate::numeric, 6), round(binomial_tail(10, ci_high, 0, 0)::numeric, 6)
+      FROM (SELECT (envy_summary('{0,1}', 1)).* FROM generate_series(1, 20)) audit$$,
+    'VALUES (0.0, 0.025)', 'with no envy, the upper end leaves 2.5% of half as many trials');
 
 -- The widest interval is at a rate near a half.
 SELECT cmp_ok(greatest(ci_high - envy_rate, envy_rate - ci_low), '<=', 0.05::float8, 'envy_sample_size is enough')

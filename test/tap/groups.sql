@@ -77,7 +77,7 @@ FROM (VALUES (NULL, 0.5::float8), ('false', 1 / 3.0::float8), ('F', 1 / 3.0::flo
 SELECT is(difference, 0.25::float8, 'weights')
 FROM fairness_gaps(listed('g, prediction, w', $$('a', 1, 3), ('a', 0, 1), ('b', 1, 1), ('b', 0, 1), ('b', 0, NULL)$$),
                    '{g}', weight => 'w');
-SELECT is((value, round(ci_low::numeric, 4), ci_high)::text, '(1,0.2065,1)', 'one selected row')
+SELECT is((value, round(ci_low::numeric, 4), ci_high)::text, '(1,0.0250,1)', 'one selected row')
 FROM group_fairness(counts($$('a', 1, 1)$$), '{g}') WHERE metric = 'selection_rate';
 SELECT is((difference, lowest->>'g', highest->>'g')::text, '(0.6,b,c)', 'both groups are named')
 FROM fairness_gaps(counts($$('a', 5, 10), ('b', 2, 10), ('c', 8, 10)$$), '{g}');

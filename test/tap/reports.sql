@@ -13,7 +13,7 @@ CREATE TABLE spec AS SELECT '{
     "envy": {"tolerance": 1, "groups": ["male"], "bins": 7},
     "discrimination": {"model": "income > 40 + 5 * male::int + 3 * (race = ''b'')::int", "sensitive": ["male", "race"], "by": ["race"]},
     "group_fairness": {"groups": ["race", "male"], "prediction": "approved", "label": "repaid", "min_ratio": 0.8,
-                       "max_difference": 0.1, "reference": {"race": "b"}}}'::jsonb AS spec;
+                       "max_difference": 0.1}}'::jsonb AS spec;
 CREATE TABLE found AS SELECT r.* FROM spec, fairness_report('people', spec) r;
 
 SELECT is((count(DISTINCT (report, run_at)), count(*) - count(DISTINCT (measure, subject)))::text, '(1,0)',
@@ -48,7 +48,7 @@ SELECT bag_eq(
 SELECT bag_eq(
     $$SELECT subject->'group', measure, people, value, (detail->>'p_value')::float8 FROM found WHERE detail ? 'p_value'$$,
     $$SELECT subject, metric, people, value, p_value
-      FROM group_fairness('people', '{race,male}', 'approved', 'repaid', reference => '{"race": "b"}')
+      FROM group_fairness('people', '{race,male}', 'approved', 'repaid')
       WHERE metric IN ('selection_rate', 'impact_ratio', 'tpr', 'fpr', 'precision', 'accuracy')$$, 'rates by group');
 SELECT ok(bool_and(abs((detail->'lowest_rate')::float8 / (detail->'highest_rate')::float8 - value) < 1e-12),
           'a ratio names the two rates behind it') FROM found WHERE measure LIKE '%_ratio' AND status IS NOT NULL;
@@ -63,19 +63,19 @@ SELECT is(current_setting('test.reads'), '3000', 'and is read once for all secti
 CREATE FUNCTION statuses(source text, spec jsonb) RETURNS text LANGUAGE sql
     RETURN (SELECT string_agg(DISTINCT status, ' ') FROM fairness_report(source, spec));
 -- 2% of the decisions flip, with an interval of 1.5% to 2.6%.
-SELECT is(statuses('people', jsonb_build_object('discrimination', jsonb_build_object(
-              'prediction', 'approved', 'perturbed', perturbed, 'max_risk', max_risk))), expected,
+SELECT is(statuses('SELECT *, approved AS same FROM people', jsonb_strip_nulls(jsonb_build_object('discrimination', jsonb_build_object(
+              'prediction', 'approved', 'perturbed', perturbed, 'max_risk', max_risk)))), expected,
           format('max_risk %s of %s', max_risk, perturbed))
 FROM (VALUES ('flipped', 0.03, 'pass'), ('flipped', 0.025, 'inconclusive'), ('flipped', 0.016, 'inconclusive'),
-             ('flipped', 0.01, 'fail'), ('flipped', NULL, NULL), ('flipped', 0, 'fail'), ('approved', 0, 'pass'),
-             ('approved', 0.0001, 'inconclusive')) v (perturbed, max_risk, expected);
--- The ratio is 39/59, with an interval of 0.57 to 0.77.
-SELECT is(statuses('people', format('{"group_fairness": {"groups": ["race"], "prediction": "approved", %s}}', limits)::jsonb),
+             ('flipped', 0.01, 'fail'), ('flipped', NULL, NULL), ('flipped', 0, 'fail'), ('same', 0, 'pass'),
+             ('same', 0.0001, 'inconclusive')) v (perturbed, max_risk, expected);
+-- The ratio is 39/59, with an interval of 0.61 to 0.73.
+SELECT is(statuses('people', format('{"group_fairness": {"groups": ["race"], "prediction": "approved", "positive": true, %s}}', limits)::jsonb),
           expected, limits)
 FROM (VALUES ('"min_ratio": 0.5', 'pass'), ('"min_ratio": 0.7', 'inconclusive'), ('"min_ratio": 0.8', 'fail'),
              ('"max_difference": 0.3', 'pass'), ('"min_ratio": 0.5, "max_difference": 0.1', 'fail pass'),
              ('"min_ratio": 0.5, "min_people": 3001', 'no_data'), ('"min_ratio": 0.5, "min_size": 1001', 'no_data'),
-             ('"min_ratio": 0.5, "within": ["race"]', 'no_data'), ('"min_ratio": 0.6, "positive": false', 'inconclusive'))
+             ('"min_ratio": 0.5, "within": ["race"]', 'no_data'), ('"min_ratio": 0.68, "positive": false', 'inconclusive'))
     v (limits, expected);
 SELECT is(statuses('people', '{"envy": {"groups": ["male"], "max_rate": 0.9, "max_group_rate": 0.01}}'), 'fail pass',
           'groups have a limit of their own');
@@ -97,7 +97,7 @@ SELECT results_eq(
     format($$SELECT status, people + skipped FROM fairness_report(%L, %L)
              WHERE measure IN ('demographic_parity_ratio', 'equal_opportunity_ratio', 'predictive_parity_ratio')$$,
            format('SELECT race, approved, CASE WHEN %s THEN repaid END AS repaid FROM people', known),
-           '{"group_fairness": {"groups": ["race"], "prediction": "approved", "label": "repaid", "min_ratio": 0.8, "max_skipped": 0.6}}'),
+           '{"group_fairness": {"groups": ["race"], "prediction": "approved", "label": "repaid", "min_ratio": 0.8, "max_skipped": 0.7}}'),
     format('SELECT unnest(%L::text[]), 3000::bigint', expected), 'missing labels hide no gap in approvals: known where ' || known)
 FROM (VALUES ('approved', '{fail,inconclusive,pass}'), ('false', '{fail,no_data,no_data}')) v (known, expected);
 
@@ -105,7 +105,7 @@ CALL run_fairness_report('people', '{"envy": {"max_rate": 0}}', raise_on => 'nev
 CALL run_fairness_report('people', '{"envy": {"max_rate": 0}}', raise_on => 'never');
 SELECT is((count(DISTINCT run_at), min(report), min(status))::text, '(2,people,fail)', 'never appends inside a transaction')
 FROM fairness_history;
-SELECT alike(report_markdown(h), '**Failed:** people. The one check is outside its limit.%2 runs since%2 failed.%',
+SELECT alike(report_markdown(h), '**Failed:** people. Envy has been above the limit since %. The one check is outside its limit.%2 runs since%2 failed.%',
              'the rows of a history go straight into the aggregates') FROM fairness_history h;
 SELECT throws_ok($$CALL run_fairness_report('no_such_table', '{}')$$, '2D000', NULL, 'otherwise it refuses before any work');
 SELECT is(report_html(h), NULL, 'no findings, no page') FROM fairness_history h WHERE false;

@@ -5,6 +5,7 @@
 
 #include "core/stats/significance.h"
 
+#define PRIOR_ROWS 5
 #define BISECTIONS 50
 
 static double
@@ -117,6 +118,18 @@ variance_at(const AucVariance *variance, double area)
 	       (sizes[0] * sizes[1]);
 }
 
+/* A few rows cannot show how widely their label's scores spread, so this leans to the most
+ * possible. */
+static double
+cautious_variance_at(const AucVariance *variance, double area)
+{
+	double fewer = fmin(variance->sizes[0], variance->sizes[1]);
+	double modelled = variance_at(variance, area);
+
+	return modelled +
+	       fmax(0, area * (1 - area) / fewer - modelled) * PRIOR_ROWS / (fewer + PRIOR_ROWS);
+}
+
 static AucVariance
 variance_of(const Auc *auc)
 {
@@ -143,7 +156,7 @@ interval_end(const AucVariance *variance, double area, double z, double outside)
 	{
 		double middle = (inside + outside) / 2;
 
-		if (fabs(middle - area) - half_step <= z * sqrt(variance_at(variance, middle)))
+		if (fabs(middle - area) - half_step <= z * sqrt(cautious_variance_at(variance, middle)))
 			inside = middle;
 		else
 			outside = middle;
@@ -175,5 +188,6 @@ auc_p_value(const Auc *a, const Auc *b)
 	double noise_b = variance_at(&of_b, 0.5);
 	double shared = rate_value(auc_rate(b)) + difference * noise_b / (noise_a + noise_b);
 
-	return normal_p_value(difference, variance_at(&of_a, shared) + variance_at(&of_b, shared));
+	return normal_p_value(difference, cautious_variance_at(&of_a, shared) +
+	                                      cautious_variance_at(&of_b, shared));
 }

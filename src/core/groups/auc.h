@@ -37,7 +37,7 @@ extern Rate auc_rate(const Auc *auc);
 /*
  * A score interval: every area that lies within z standard errors of the measured one, by the
  * variance that would hold at that area. That is Newcombe's form of Hanley and McNeil's, scaled up
- * if DeLong's estimate shows that it is too low for these scores.
+ * if DeLong's estimate shows that it is too low for these scores, and more if a label has few rows.
  */
 extern Range auc_interval(const Auc *auc, double confidence);
 

@@ -6,7 +6,6 @@
 #define CLEAR_RATIO_STEP 0.125
 #define CLEAR_DIFFERENCE_STEP 0.5
 
-#define MAX_STAKE 0.25
 #define RATE_MARGIN 1e-9
 
 /* The odds for the limit stop at this multiple of a pass's, so that old periods soon stop counting.
@@ -72,7 +71,7 @@ log_likelihood_ratio(Rate seen, double p, double tilt)
 
 /* Returns what the odds are multiplied by. */
 static double
-settle_bet(const Bet *bet, const Boundary *line, RatePair rates, double *information)
+settle_bet(const Bet *bet, const Boundary *line, RatePair rates)
 {
 	double variance =
 	    line->own * (1 - line->own) / rates.own.trials +
@@ -82,7 +81,6 @@ settle_bet(const Bet *bet, const Boundary *line, RatePair rates, double *informa
 
 	/* Neither rate may go more than half of the way to 0 or 1. */
 	tilt = copysign(fmin(tilt, fmin(rates.own.trials, rates.other.trials) / 2), bet->step);
-	*information = tilt * tilt * variance / 2;
 	return exp(log_likelihood_ratio(rates.own, line->own, -tilt) +
 	           log_likelihood_ratio(rates.other, line->other, tilt * line->slope));
 }
@@ -117,22 +115,21 @@ look_for_breach(Monitor *monitor, const MonitorRule *rule, Boundary limit, RateP
 	for (int size = 0; size < BREACH_SIZES && !monitor->is_failing; size++)
 	{
 		Evidence *evidence = &monitor->against[size];
-		double information;
-		double factor = settle_bet(&bets_against[size], &line, rates, &information);
-		double stake = bets_against[size].share * fmin(information, MAX_STAKE);
+		double *sum = &monitor->sums[size];
+		double factor = settle_bet(&bets_against[size], &line, rates);
 		double needed = rule->chances / rule->alpha;
 
-		if (evidence->odds <= stake)
-			*evidence = (Evidence){stake, period};
+		if (evidence->odds <= 1)
+			*evidence = (Evidence){1, period};
 		evidence->odds = fmin(evidence->odds * factor, needed);
 		add_pair(&evidence->total, 1, rates);
-		if (evidence->odds < needed)
+		*sum = fmin((*sum + bets_against[size].share) * factor, needed);
+		if (*sum < needed)
 			continue;
-		if (rule->by_significance &&
-		    !(parity_value(evidence->total, rule->form) < rule->lowest_allowed))
-			*evidence = (Evidence){0};
-		else
+		if (parity_value(evidence->total, rule->form) < rule->lowest_allowed)
 			*monitor = (Monitor){monitor->usual, .is_failing = true, .alarm = *evidence};
+		else
+			*sum = evidence->odds = 0;
 	}
 }
 
@@ -140,15 +137,13 @@ void
 monitor_add(Monitor *monitor, const MonitorRule *rule, RatePair rates, int64_t period)
 {
 	double needed = 2 / rule->alpha;
-	double information;
 
 	add_pair(&monitor->usual, MONITOR_FADE, rates);
 
 	Boundary limit = boundary_at(&monitor->usual, rule->form, rule->lowest_allowed);
 
-	monitor->odds_for =
-	    fmin(fmax(1, monitor->odds_for) * settle_bet(&bet_for, &limit, rates, &information),
-	         needed * MAX_SURPLUS);
+	monitor->odds_for = fmin(fmax(1, monitor->odds_for) * settle_bet(&bet_for, &limit, rates),
+	                         needed * MAX_SURPLUS);
 	monitor->is_passing = monitor->odds_for >= needed;
 	if (!monitor->is_failing)
 		look_for_breach(monitor, rule, limit, rates, period);

@@ -6,13 +6,13 @@
  * the odds by the likelihood ratio of the two points. That ratio has a mean of at most 1 wherever
  * the limit holds, whatever the true rates and however small the counts.
  *
- * Against the limit there are three CUSUMs, for a slight, a clear and a gross breach. Each starts
- * again from a stake whenever its odds fall under that, and raises the alarm at odds of
- * (periods in a year) x (pairs) / alpha. A CUSUM with the information I in a period starts afresh
- * with odds of at most min(I, 1/4) on average, so with that stake the chance of any false alarm in
- * a year stays under alpha.
+ * Against the limit there are three Shiryaev-Roberts sums, for a slight, a clear and a gross
+ * breach: R = (R + share) x ratio adds up the odds of a breach that began in each period so far.
+ * The shares add up to 1, so the sums' mean grows by at most 1 a period. An alarm needs R of
+ * (periods in a year) x (pairs) / alpha, and so by Doob's inequality the chance of any false one in
+ * a year is at most alpha. The likeliest start, which a CUSUM finds, says since when.
  *
- * For the limit there is a fourth, which passes at odds of 2 / alpha. Only that ends an alarm.
+ * For the limit there is a CUSUM, which passes at odds of 2 / alpha. Only that ends an alarm.
  */
 #ifndef ENVYFREE_CORE_GROUPS_MONITOR_H
 #define ENVYFREE_CORE_GROUPS_MONITOR_H
@@ -35,7 +35,7 @@ typedef struct MonitorRule
 	double chances; /* for a false alarm in a year: its periods, times the pairs */
 } MonitorRule;
 
-/* The periods since a CUSUM last started. */
+/* The periods since the likeliest start of a breach. */
 typedef struct Evidence
 {
 	double odds;
@@ -47,6 +47,7 @@ typedef struct Evidence
 typedef struct Monitor
 {
 	RatePair usual; /* effective counts, in which older periods fade */
+	double sums[BREACH_SIZES];
 	Evidence against[BREACH_SIZES];
 	double odds_for;
 	bool is_passing;

@@ -273,10 +273,23 @@ standings_gap(const Standings *standings, GapForm form, double lowest_allowed)
 			continue;
 		if (table->roles[i] != ROLE_EXCLUDED)
 			interval->high = fmin(interval->high, parity.interval.high);
+
+		/* A small group can be ahead of a benchmark that was not chosen, which is then the lowest.
+		 */
+		bool is_ahead = is_reversed(table, standing->rates) ||
+		                (!table->has_reference &&
+		                 rate_difference(standing->rates.own, standing->rates.other) > 0);
+
+		if (is_ahead)
+		{
+			parity.value = parity_value(pair_reversed(standing->rates), form);
+			*interval =
+			    (Range){fmin(interval->low, parity.value), fmin(interval->high, parity_even(form))};
+		}
 		if (parity.value > gap.parity.value || (isnan(parity.value) && !isnan(gap.parity.value)))
 			continue;
 		gap.parity.value = parity.value;
-		if (is_reversed(table, standing->rates))
+		if (is_ahead)
 			gap = (Gap){gap.parity, benchmark, i, pair_reversed(standing->rates)};
 		else
 			gap = (Gap){gap.parity, i, benchmark, standing->rates};

@@ -108,6 +108,35 @@ confusion_rate(const Confusion *confusion, Metric metric)
 	return rate_of(&part, &rest);
 }
 
+void
+confusion_add_profile(Confusion *profile, const Confusion *group, Metric metric)
+{
+	WeightedCount all = sum_cells(group, metrics[metric].whole);
+
+	for (int cell = 0; cell < CONFUSION_CELLS && all.weight > 0; cell++)
+	{
+		const WeightedCount *own = &group->of[cell];
+
+		weighted_add(&profile->of[cell],
+		             &(WeightedCount){own->rows, own->weight / all.weight * all.rows,
+		                              own->typical_weight / all.weight * all.rows});
+	}
+}
+
+Rate
+rate_allow_for_unseen(Rate rate, const Confusion *profile, Metric metric)
+{
+	if (rate.part > 0 && rate.part < rate.whole)
+		return rate;
+
+	double part = sum_cells(profile, metrics[metric].part).typical_weight;
+	double rest = sum_cells(profile, metrics[metric].whole & ~metrics[metric].part).typical_weight;
+
+	if (part > 0 && rest > 0)
+		rate.trials /= fmax(1, rate.part == 0 ? part / rest : rest / part);
+	return rate;
+}
+
 /* False if the subtraction would lose too many digits. */
 static bool
 weighted_subtract(const WeightedCount *total, WeightedCount others, WeightedCount *rest)

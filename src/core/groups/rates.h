@@ -112,6 +112,16 @@ extern int metric_whole(Metric metric);
 /* METRIC_IMPACT_RATIO gives the selection rate. Not for METRIC_AUC. */
 extern Rate confusion_rate(const Confusion *confusion, Metric metric);
 
+/* Adds a group's cells to `profile`, with their weights relative to the mean that `metric` counts
+ * among. */
+extern void confusion_add_profile(Confusion *profile, const Confusion *group, Metric metric);
+
+/*
+ * A rate of 0 or 1 cannot show how heavy the rows on its empty side would be. If `profile` has them
+ * heavier than the others, this takes as much off its trials.
+ */
+extern Rate rate_allow_for_unseen(Rate rate, const Confusion *profile, Metric metric);
+
 /*
  * Sets the true and unlabelled negatives to the rows that the other cells do not hold. False if
  * the true negatives weigh too little beside those to be found so: they are then left empty.
