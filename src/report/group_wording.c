@@ -91,6 +91,12 @@ const AuditedKey group_audited_keys[] = {{"prediction", "Decision"},
                                          {"preset", "Form", true},
                                          {NULL}};
 
+static bool
+has_score(const JsonbValue *audited)
+{
+	return field_get(audited, "threshold") || field_is_true(audited, "above_median");
+}
+
 static void
 write_cutoff(Writer *writer, const JsonbValue *audited, const JsonbValue *detail)
 {
@@ -118,36 +124,49 @@ write_favorable(Writer *writer, const JsonbValue *audited, const Finding *findin
 {
 	const JsonbValue *favorable = field_get(audited, "favorable");
 	const JsonbValue *stated = favorable ? favorable : field_get(audited, "positive");
-	const char *word = field_text(stated);
-	bool has_score = field_get(audited, "threshold") || field_is_true(audited, "above_median");
+	const char *word =
+	    field_text(field_length(favorable) > 0 ? field_element(favorable, 0) : favorable);
+	bool is_low =
+	    strcmp(class_name_of(word).folded, "low") == 0 || class_name_of(word).truth == false;
 
 	write_fact(writer, "Favourable outcome");
 	if (field_get(finding->subject, "class"))
 		write_text(writer, "Each class is audited in turn");
 	else if (!stated)
 		write_text(writer, "Not stated. The rates count %s as selected.",
-		           has_score ? "a high score" : "a yes");
-	else if (has_score)
-		write_text(writer, "A %s score",
-		           pg_strcasecmp(word, "low") == 0 || pg_strcasecmp(word, "false") == 0 ? "low"
-		                                                                                : "high");
+		           has_score(audited) ? "a high score" : "a yes");
+	else if (has_score(audited))
+		write_text(writer, "A %s score", is_low ? "low" : "high");
 	else
 	{
 		write_text(writer, "The decision is ");
 		write_names(writer, stated, " or ");
 		if (field_length(stated) == 0)
-			write_name(writer, word);
+			write_name(writer, field_text(stated));
 	}
-	if (!favorable || !field_get(audited, "label"))
+}
+
+/* Error rates keep to the positive class, which need not be the favourable one. */
+static void
+write_positive(Writer *writer, List *headlines)
+{
+	ListCell *cell;
+
+	foreach (cell, headlines)
+	{
+		const JsonbValue *detail = ((Finding *) lfirst(cell))->detail;
+		const JsonbValue *audited = field_get(detail, "audited");
+
+		if (!audited || !field_get(detail, "class") || !field_get(detail, "metric") ||
+		    strcmp(field_text(field_get(detail, "metric")), "selection_rate") == 0)
+			continue;
+		write_fact(writer, "Positive in error rates");
+		if (has_score(audited))
+			write_text(writer, "A high score");
+		else
+			write_value(writer, field_get(detail, "class"));
 		return;
-	write_fact(writer, "Positive in error rates");
-	if (has_score || !field_get(audited, "positive"))
-		write_text(writer, "%s",
-		           has_score                              ? "A high score"
-		           : field_get(audited, "label_positive") ? "The favourable decision"
-		                                                  : "A yes");
-	else
-		write_value(writer, field_get(audited, "positive"));
+	}
 }
 
 /* One finding for each set of attributes: the first measure's, over all strata and one class. */
@@ -250,6 +269,7 @@ describe_group_setup(Writer *writer, List *headlines)
 	if (!audited)
 		return;
 	write_favorable(writer, audited, first);
+	write_positive(writer, headlines);
 	write_cutoff(writer, audited, first->detail);
 	write_fact(writer, "Weights");
 	if (field_get(audited, "weight"))
