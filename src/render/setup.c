@@ -121,30 +121,29 @@ differs(const char *before, const char *after)
 	return before && after && strcmp(before, after) != 0;
 }
 
-/* A period that late rows have had judged again carries a later spec, and so shows no change. */
 List *
 setup_changes(const ReportView *report)
 {
 	List *changes = NIL;
-	int later = -1;
+	const Run *before = NULL;
+	ListCell *cell;
 
-	for (int i = list_length(report->runs) - 1; i >= 0; i--)
+	foreach (cell, report->runs)
 	{
-		const Run *before = list_nth(report->runs, i);
-		const Run *after = later < 0 ? before : list_nth(report->runs, later);
-		bool has_changed = differs(before->about, after->about);
+		const Run *after = lfirst(cell);
+		bool has_changed = before && differs(before->about, after->about);
 
 		work_check_interrupts();
-		if (!before->about || before->run_at > after->run_at)
-			continue;
-		for (int section = 0; section < SECTION_COUNT; section++)
-			has_changed |= differs(before->audited[section], after->audited[section]);
+		for (int section = 0; section < SECTION_COUNT && before && after->about; section++)
+			has_changed |= differs(before->audited[section], after->audited[section]) ||
+			               !before->audited[section] != !after->audited[section];
 		if (has_changed)
 		{
-			changes = lcons(WORK_ALLOC(SetupChange, 1), changes);
-			*(SetupChange *) linitial(changes) = (SetupChange){later, before, after};
+			changes = lappend(changes, WORK_ALLOC(SetupChange, 1));
+			*(SetupChange *) llast(changes) =
+			    (SetupChange){foreach_current_index(cell), before, after};
 		}
-		later = i;
+		before = after->about ? after : before;
 	}
 	return changes;
 }
@@ -164,6 +163,17 @@ write_difference(Writer *writer, const char *label, const JsonbValue *before,
 	write_text(writer, ".");
 }
 
+static void
+write_differences(Writer *writer, const AuditedKey *keys, const char *was, const char *now)
+{
+	const JsonbValue *before = field_parse(was);
+	const JsonbValue *after = field_parse(now);
+
+	for (; keys->key; keys++)
+		write_difference(writer, keys->label, field_get(before, keys->key),
+		                 field_get(after, keys->key));
+}
+
 void
 write_change(Writer *writer, const SetupChange *change)
 {
@@ -180,12 +190,15 @@ write_change(Writer *writer, const SetupChange *change)
 			write_difference(writer, label_of(field.key), field_get(before, field.key), NULL);
 	for (int i = 0; i < SECTION_COUNT; i++)
 	{
-		if (!differs(change->before->audited[i], change->after->audited[i]))
+		const char *was = change->before->audited[i];
+		const char *now = change->after->audited[i];
+
+		if (!was != !now)
+			write_text(writer, " %s is %s audited.", label_of(report_sections[i]->key),
+			           now ? "now" : "no longer");
+		if (!differs(was, now))
 			continue;
-		before = field_parse(change->before->audited[i]);
-		after = field_parse(change->after->audited[i]);
-		for (const AuditedKey *key = report_sections[i]->audited_keys; key->key; key++)
-			write_difference(writer, key->label, field_get(before, key->key),
-			                 field_get(after, key->key));
+		write_differences(writer, report_sections[i]->audited_keys, was, now);
+		write_differences(writer, common_audited_keys, was, now);
 	}
 }

@@ -7,51 +7,59 @@
 #include "report/append.h"
 #include "report/history.h"
 
-#define FINDING_COLUMNS                                                                            \
+#define COLUMNS_BUT_DETAIL                                                                         \
 	"report, run_at, measure, subject, people, skipped, value, ci_low, ci_high, min_allowed, "     \
-	"max_allowed, status, detail"
+	"max_allowed, status"
+#define FINDING_COLUMNS COLUMNS_BUT_DETAIL ", detail"
 
 #define OP(name) " OPERATOR(pg_catalog." name ") "
 #define PERIOD "(subject::pg_catalog.jsonb" OP("->>") "'period') COLLATE pg_catalog.\"C\""
 
+#define DETAIL "detail::pg_catalog.jsonb"
+
+/* clang-format off */
+
 /* Sums of weights differ in their last bits from one parallel plan to the next. */
-#define FIGURES                                                                                    \
-	"pg_catalog.format('%%s %%s %%s %%s %%s %%s %%s', measure, subject, people, skipped, "         \
-	"pg_catalog.to_char(value, '9.999999EEEE'), min_allowed, max_allowed)"
+#define FIGURES \
+	"pg_catalog.format('%%s %%s %%s %%s %%s', measure, subject, people, skipped, pg_catalog.to_char(value, '9.999999EEEE'))"
 #define VERDICT "pg_catalog.format('%%s %%s %%s', measure, subject, status)"
+#define HASH(text) "pg_catalog.hashtextextended((" text ") COLLATE pg_catalog.\"C\", '0')"
 
-/* The same for the same rows in any order. */
-#define DIGEST(text)                                                                               \
-	"pg_catalog.sum(pg_catalog.hashtextextended(" text " COLLATE pg_catalog.\"C\", '0'))"
-
-#define SUMMARY                                                                                    \
-	PERIOD                                                                                         \
-	    " AS period, " DIGEST(FIGURES) " AS figures, " DIGEST(VERDICT) " FILTER (WHERE status IS " \
-	                                                                   "NOT NULL) AS verdicts, "   \
-	                                                                   "pg_catalog.max(people" OP( \
-	                                                                       "+") "skipped) AS size"
+/* Of one period's findings. The sums are the same for the same rows in any order. */
+#define SUMMARY \
+	PERIOD " AS period, pg_catalog.sum(" HASH(FIGURES) ") AS figures, " \
+	"pg_catalog.sum(" HASH(VERDICT) ") FILTER (WHERE status IS NOT NULL) AS verdicts, " \
+	"pg_catalog.sum(DISTINCT " HASH(DETAIL OP("->>") "'audited'") ") AS setup, " \
+	"pg_catalog.max(" DETAIL OP("->>") "'about') AS about, " \
+	"pg_catalog.max(" DETAIL OP("#>>") "'{audited,period}') AS length, " \
+	"pg_catalog.max(people" OP("+") "skipped) AS size"
 
 /*
  * A period is appended if it is new or its figures have changed, and so is any later one whose
- * verdict has changed with that. A window that moves over the source cuts into its first period and
- * drops the evidence before it, but that must not rewrite the history.
+ * verdict has changed with that. It keeps its `about`. Two things must not rewrite the past: a
+ * changed spec, and a window that moves over the source and so cuts into its first period.
  *
  * The alert is on the latest period, and on any whose verdict is news. A first run's past is not.
  */
-/* clang-format off */
 #define CHOOSE_PERIODS \
 	"fresh AS (SELECT " SUMMARY " FROM findings GROUP BY 1), " \
 	"stored AS (SELECT DISTINCT ON (period) * FROM (SELECT " SUMMARY ", run_at FROM %s " \
 		"WHERE report" OP("=") "($2" OP("->>") "'name') AND " PERIOD " IS NOT NULL GROUP BY 1, run_at) AS runs " \
-		"ORDER BY period, run_at DESC), " \
-	"compared AS (SELECT fresh.period, " \
+		"WHERE length" OP("=") "($2" OP("->>") "'period') ORDER BY period, run_at DESC), " \
+	"compared AS (SELECT fresh.period, stored.period IS NOT NULL AS is_stored, stored.about, " \
+		"(fresh.setup" OP("<>") "stored.setup) IS TRUE AS had_other_spec, " \
 		"(fresh.figures" OP("=") "stored.figures OR (pg_catalog.lag(fresh.period) OVER in_order IS NULL " \
 			"AND fresh.size" OP("<") "stored.size AND pg_catalog.lead(fresh.period) OVER in_order IS NOT NULL)) IS NOT TRUE AS has_changed, " \
 		"(fresh.verdicts" OP("=") "stored.verdicts OR pg_catalog.num_nonnulls(fresh.verdicts, stored.verdicts)" OP("=") "0) IS NOT TRUE AS is_news, " \
 		"pg_catalog.lead(fresh.period) OVER in_order IS NULL AS is_latest " \
 		"FROM fresh LEFT JOIN stored ON fresh.period" OP("=") "stored.period WINDOW in_order AS (ORDER BY fresh.period)), " \
-	"periods AS (SELECT *, has_changed OR is_news AND (is_latest OR pg_catalog.bool_or(has_changed) OVER (ORDER BY period)) AS is_kept FROM compared), " \
-	"chosen AS (SELECT findings.*, is_kept, is_latest OR is_kept AND is_news AND EXISTS (SELECT FROM stored) AS is_alert " \
+	"periods AS (SELECT *, CASE WHEN had_other_spec THEN is_latest ELSE has_changed OR is_news AND " \
+		"(is_latest OR pg_catalog.bool_or(has_changed AND NOT had_other_spec) OVER (ORDER BY period)) END AS is_kept FROM compared), " \
+	"chosen AS (SELECT " COLUMNS_BUT_DETAIL ", ordinality, is_kept, " \
+		"is_latest OR is_kept AND is_news AND EXISTS (SELECT FROM stored) AS is_alert, " \
+		"CASE WHEN NOT (is_stored AND detail" OP("?") "'audited') OR had_other_spec THEN detail " \
+			"WHEN about IS NULL THEN detail" OP("-") "'about'::pg_catalog.text " \
+			"ELSE pg_catalog.jsonb_set(detail, '{about}', about::pg_catalog.jsonb) END AS detail " \
 		"FROM findings JOIN periods ON period" OP("=") PERIOD ")"
 
 #define CHOOSE_ALL "chosen AS (SELECT *, true AS is_kept, true AS is_alert FROM findings)"

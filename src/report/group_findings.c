@@ -174,6 +174,8 @@ judge_over_time(const TableReport *report, const GapCheck *check, const GapVerdi
 {
 	MonitorVerdict verdict = monitor_gap(report->reporter, report->history, check);
 
+	if (verdict.note && draft)
+		add_note(&draft->note, verdict.note);
 	if (verdict.alarm && draft)
 	{
 		draft_open_breach(report->reporter, draft, verdict.alarm, check->form);
@@ -262,6 +264,9 @@ report_gap(const TableReport *report, const GapCheck *check)
 		add_groups(&draft, report, check, &verdict);
 	else if (draft.status != STATUS_NONE)
 		judge_stratum(check, &verdict, &draft);
+	if (draft.status == STATUS_PASS && !draft.is_of_stratum &&
+	    report->caveats[metric_needs_label(metric)])
+		add_note(&draft.note, report->caveats[metric_needs_label(metric)]);
 	draft_end(report->reporter, &draft);
 }
 
@@ -301,9 +306,7 @@ report_comparison(const TableReport *report, const Comparison *comparison)
 {
 	const GroupPlan *plan = report->plan;
 	GapCheck check = {plan, comparison, .strata = report->strata};
-	Standings selection = plan->is_ll144
-	                          ? standings_of(comparison_extremes(comparison, METRIC_SELECTION_RATE))
-	                          : check_standings(&check, METRIC_SELECTION_RATE);
+	Standings selection = check_standings(&check, METRIC_SELECTION_RATE);
 
 	for (check.measure = 0; check.measure < MEASURE_COUNT; check.measure++)
 		for (check.form = 0; check.form < FORM_COUNT; check.form++)

@@ -11,6 +11,7 @@ typedef struct TableReport
 	const GroupTable *whole;  /* the table itself, or the one that pools it */
 	int strata;               /* judged beside it, itself included */
 	const char *shortages[2]; /* by metric_needs_label(): why it cannot be judged, or NULL */
+	const char *caveats[2];   /* likewise: a smaller loss, which a pass should mention */
 	GroupHistory *history;    /* NULL without periods */
 	int64 people;             /* these three are of `whole` */
 	int64 unlabelled;

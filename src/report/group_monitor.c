@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include <float.h>
+
 #include "core/base/work.h"
 #include "groups/benchmark.h"
 #include "report/format.h"
@@ -21,6 +23,9 @@ typedef struct KnownGroup
 	Lost usual;    /* its rows of everyone's, with older periods fading */
 	int short_periods;
 	int absent_periods;
+	bool is_excluded; /* min_size is held against all periods together */
+	bool was_failing; /* when last judged; then vanishing does not end that */
+	bool is_failing;
 } KnownGroup;
 
 struct GroupHistory
@@ -28,6 +33,8 @@ struct GroupHistory
 	int count;
 	KnownGroup groups[MAX_MONITORED_GROUPS];
 	int reference; /* the latest, plus 1 */
+	double people;
+	bool was_judged; /* since it last entered a period */
 };
 
 typedef struct PairKey
@@ -47,13 +54,15 @@ typedef struct PairKey
 typedef struct MonitorPass
 {
 	Reporter *reporter;
-	const GroupHistory *history;
+	GroupHistory *history;
 	const RateTable *table;
 	MonitorRule rule;
 	PairKey key;
 	GroupRole least_full;
-	int passing; /* pairs that count in full, and pass */
-	int open;    /* and those that do not */
+	int passing;        /* pairs that count in full, and pass */
+	int open;           /* and those that do not, or are behind */
+	double confidence;  /* that a pair is behind, corrected for their number */
+	GroupValues behind; /* a group that is, or NULL */
 	MonitorVerdict verdict;
 } MonitorPass;
 
@@ -80,7 +89,8 @@ rows_of(const GroupCounts *group)
 }
 
 GroupHistory *
-group_history_enter(Reporter *reporter, const GroupTable *table, const char **cause)
+group_history_enter(Reporter *reporter, const GroupTable *table, double min_size,
+                    const char **cause)
 {
 	uintptr_t key = (uintptr_t) table->attributes;
 	GroupHistory *history = reporter_series(reporter, &key, sizeof(key), sizeof(GroupHistory));
@@ -96,12 +106,19 @@ group_history_enter(Reporter *reporter, const GroupTable *table, const char **ca
 			find_known(history, &table->groups[i], width)->position = i;
 	}
 	*cause = NULL;
+	history->people += everyone;
 	for (KnownGroup *group = history->groups; group < history->groups + history->count; group++)
 	{
 		double rows = group->position == NO_GROUP ? 0 : rows_of(&table->groups[group->position]);
 		double expected = everyone * group->usual.lost / group->usual.of;
 
 		group->people += rows;
+		group->is_excluded = group->people < (min_size < 1 ? min_size * history->people : min_size);
+		if (history->was_judged)
+		{
+			group->was_failing = group->is_failing;
+			group->is_failing = false;
+		}
 		group->absent_periods = rows > 0 ? 0 : group->absent_periods + 1;
 		group->short_periods = has_collapsed(rows, expected) ? group->short_periods + 1 : 0;
 		if (group->short_periods == 0 || group->short_periods > MAX_SHORT_PERIODS)
@@ -112,15 +129,17 @@ group_history_enter(Reporter *reporter, const GroupTable *table, const char **ca
 			                  group_name(group->values, width), format_count((int64) rows),
 			                  format_count((int64) expected));
 	}
+	history->was_judged = false;
 	return history;
 }
 
 static GroupRole
 role_now(const MonitorPass *pass, int known)
 {
-	int position = pass->history->groups[known].position;
+	const KnownGroup *group = &pass->history->groups[known];
+	GroupRole role = group->position == NO_GROUP ? ROLE_NONE : pass->table->roles[group->position];
 
-	return position == NO_GROUP ? ROLE_NONE : pass->table->roles[position];
+	return role == ROLE_NONE ? role : group->is_excluded ? ROLE_EXCLUDED : Max(role, ROLE_SMALL);
 }
 
 static void
@@ -139,6 +158,8 @@ note_alarm(MonitorPass *pass, const Monitor *monitor, int own, int other)
 static void
 monitor_pair(MonitorPass *pass, int own, int other, RatePair rates)
 {
+	KnownGroup *groups = pass->history->groups;
+
 	pass->key.own = own;
 	pass->key.other = other;
 
@@ -147,10 +168,18 @@ monitor_pair(MonitorPass *pass, int own, int other, RatePair rates)
 	GroupRole least = Min(role_now(pass, own), role_now(pass, other));
 
 	work_check_interrupts();
-	if (least >= ROLE_SMALL && rate_is_defined(rates.own))
+	if (least > ROLE_NONE && rate_is_defined(rates.own))
 		monitor_add(monitor, &pass->rule, rates, pass->reporter->period);
-	if (monitor->is_failing)
+	if (groups[other].is_excluded && !pass->table->has_reference && !pass->table->is_two_sided)
+		return;
+	groups[own].is_failing |= monitor->is_failing;
+	if (monitor->is_failing && !groups[own].is_excluded && !groups[other].is_excluded)
 		note_alarm(pass, monitor, own, other);
+	else if (monitor->is_failing || monitor_is_behind(monitor, &pass->rule, pass->confidence))
+	{
+		pass->open++;
+		pass->behind = groups[own].values;
+	}
 	else if (least >= pass->least_full)
 		*(monitor->is_passing ? &pass->passing : &pass->open) += 1;
 }
@@ -158,7 +187,7 @@ monitor_pair(MonitorPass *pass, int own, int other, RatePair rates)
 static bool
 is_followed(const KnownGroup *group)
 {
-	return group->absent_periods <= MAX_SHORT_PERIODS;
+	return group->absent_periods <= MAX_SHORT_PERIODS || group->was_failing;
 }
 
 static void
@@ -217,15 +246,18 @@ MonitorVerdict
 monitor_gap(Reporter *reporter, GroupHistory *history, const GapCheck *check)
 {
 	const MeasuredMetrics *measured = &measured_metrics[check->measure];
-	double chances = periods_per_year(reporter->periods) * measured->count *
-	                 pairs_that_can_fail(history, check->comparison->has_reference);
-	MonitorPass pass = {reporter, history,
-	                    .rule = {check->form, plan_lowest_allowed(check->plan, check->form),
-	                             check->plan->by_significance, 1 - reporter->settings.confidence,
-	                             chances},
-	                    .key = {history, check->comparison->class_index, check->measure, 0,
-	                            check->form, check->is_flipped}};
+	double pairs = measured->count * pairs_that_can_fail(history, check->comparison->has_reference);
+	double chances = periods_per_year(reporter->periods) * pairs;
+	MonitorPass pass = {
+	    reporter, history,
+	    .rule = {check->form, plan_lowest_allowed(check->plan, check->form),
+	             check->plan->by_significance, 1 - reporter->settings.confidence, chances},
+	    .key = {history, check->comparison->class_index, check->measure, 0, check->form,
+	            check->is_flipped},
+	    .confidence =
+	        1 - fmax((1 - reporter->settings.confidence) / pairs / BREACH_SIZES, DBL_EPSILON)};
 
+	history->was_judged = true;
 	for (int i = 0; i < measured->count; i++)
 	{
 		int judged = pass.passing + pass.open;
@@ -235,7 +267,12 @@ monitor_gap(Reporter *reporter, GroupHistory *history, const GapCheck *check)
 		monitor_metric(&pass, history);
 		pass.open += pass.passing + pass.open == judged;
 	}
-	if (!pass.verdict.alarm)
-		pass.verdict.status = pass.open > 0 ? STATUS_INCONCLUSIVE : STATUS_PASS;
+	if (pass.verdict.alarm)
+		return pass.verdict;
+	pass.verdict.status = pass.open > 0 ? STATUS_INCONCLUSIVE : STATUS_PASS;
+	if (pass.behind)
+		pass.verdict.note =
+		    psprintf("recent periods put the group %s outside the limit",
+		             group_name(pass.behind, list_length(check->comparison->table->attributes)));
 	return pass.verdict;
 }

@@ -44,6 +44,9 @@ check_ll144(const Spec *spec, const GroupRequest *request)
 	if (list_length(request->groups) != 2)
 		spec_reject(spec, "groups",
 		            "must name two columns for Local Law 144: sex, and race or ethnicity");
+	if (options_find(&spec->options, "reference"))
+		spec_reject(spec, "reference",
+		            "cannot be used for Local Law 144, which compares with the highest rate");
 	if (excludes && request->min_size > LL144_MAX_EXCLUDED_SHARE)
 		spec_reject(spec, "min_size", "must be a share of at most 0.02 for Local Law 144");
 	if (excludes && options_text(&spec->options, "exclusion_reason", "")[0] == '\0')

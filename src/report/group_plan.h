@@ -12,7 +12,7 @@ typedef struct GroupPlan
 	bool wanted[MEASURE_COUNT];
 	Range allowed[FORM_COUNT];
 	bool by_significance;
-	bool is_ll144; /* impact ratios are then over the highest rate, however small its group */
+	bool is_ll144; /* then the benchmark has the highest rate, however small its group */
 } GroupPlan;
 
 extern void *plan_groups(Spec *spec);

@@ -4,6 +4,8 @@
 #include "report/group_shortage.h"
 #include "report/shortage.h"
 
+#define MAX_UNMENTIONED_LOSS 0.1
+
 /* The first three keep a row out of every measure. */
 typedef enum LossKind
 {
@@ -65,6 +67,15 @@ table_loss(const Reporter *reporter, const GroupTable *table, bool needs_labels)
 		unknown = (Lost){unknown.lost + people * table->groups[i].is_unknown, unknown.of + people};
 	}
 	return cause ? cause : too_many_unknown(reporter, table->attributes, unknown);
+}
+
+const char *
+table_caveat(const Reporter *reporter, const GroupTable *table, bool needs_labels)
+{
+	Reporter strict = *reporter;
+
+	strict.settings.max_skipped = MAX_UNMENTIONED_LOSS;
+	return table_loss(&strict, table, needs_labels);
 }
 
 static double

@@ -9,6 +9,10 @@
  */
 extern const char *table_loss(const Reporter *reporter, const GroupTable *table, bool needs_labels);
 
+/* The same for a loss that is allowed, but large enough to mention. */
+extern const char *table_caveat(const Reporter *reporter, const GroupTable *table,
+                                bool needs_labels);
+
 /* Under two groups, or one decision for everyone. Call it once for each table that is not a
  * stratum. */
 extern const char *table_sameness(Reporter *reporter, const GroupAudit *audit,

@@ -9,6 +9,12 @@ check_standings(const GapCheck *check, Metric metric)
 	RateTable *table = benchmark_table(check->comparison, metric, check->is_flipped);
 
 	table->families = check->strata * measured_metrics[check->measure].count;
+	if (check->plan->is_ll144)
+	{
+		table->min_benchmark_rows = 0;
+		for (int i = 0; i < table->count; i++)
+			table->roles[i] = table->roles[i] == ROLE_SMALL ? ROLE_FULL : table->roles[i];
+	}
 	return standings_of(table);
 }
 
@@ -83,7 +89,9 @@ check_is_ambiguous(const GapCheck *check)
 {
 	const GroupRequest *request = &check->plan->request;
 
-	return check->measure == MEASURE_DEMOGRAPHIC_PARITY && !request->positive &&
-	       !request->favorable && !check->comparison->audit->is_multiclass &&
+	/* Beside a score, `positive` names the label's class, and that is often the bad one. */
+	return check->measure == MEASURE_DEMOGRAPHIC_PARITY &&
+	       (!request->positive || request_has_score(request)) && !request->favorable &&
+	       !check->comparison->audit->is_multiclass &&
 	       (check->form == FORM_RATIO || check->comparison->has_reference);
 }

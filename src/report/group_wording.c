@@ -7,6 +7,7 @@
 #include "report/group_wording.h"
 
 #define MAX_LISTED_ATTRIBUTES 10
+#define MAX_LISTED_GROUPS 3
 #define EXCLUSION_LABEL "Reason for leaving groups out"
 
 static void describe_gap(Writer *writer, const Finding *finding, const char *value);
@@ -24,7 +25,7 @@ const MeasureInfo group_measures[] = {
     GAP("predictive_equality", "Predictive equality", "Are false alarms equally common?"),
     GAP("equalized_odds", "Equalized odds", "Are both kinds of error equally common?"),
     GAP("predictive_parity", "Predictive parity",
-        "Is a selection right equally often in each group?"),
+        "Is a positive prediction right equally often in each group?"),
     GAP("accuracy_parity", "Accuracy parity", "Is the decision right equally often in each group?"),
     RATE("selection_rate", UNIT_SHARE, "Selection rate"),
     RATE("impact_ratio", UNIT_RATIO, "Impact ratio"),
@@ -54,6 +55,30 @@ write_gap_end(Writer *writer, const Finding *finding, const char *end)
 	write_group(writer, group, false);
 }
 
+/* The extremes can be small groups, so the larger ones that fail are named too. */
+static void
+write_other_failures(Writer *writer, const Finding *finding)
+{
+	const JsonbValue *groups = field_get(finding->detail, "groups");
+	int listed = 0;
+
+	for (int i = 0; i < field_length(groups) && listed < MAX_LISTED_GROUPS; i++)
+	{
+		const JsonbValue *entry = field_element(groups, i);
+		const char *name = field_text(field_get(entry, "group"));
+
+		if (status_from_name(field_text(field_get(entry, "status"))) != STATUS_FAIL ||
+		    !(field_number(entry, "people") >= MIN_SHOWN_PEOPLE) ||
+		    strcmp(name, field_text(field_get(finding->detail, "lowest"))) == 0 ||
+		    strcmp(name, field_text(field_get(finding->detail, "highest"))) == 0)
+			continue;
+		write_text(writer, listed++ == 0 ? " Also outside the limit: " : ", ");
+		write_group(writer, field_get(entry, "group"), false);
+		write_text(writer, " at %s", format_value(field_number(entry, "rate"), UNIT_SHARE));
+	}
+	write_text(writer, "%s", listed > 0 ? "." : "");
+}
+
 static void
 describe_gap(Writer *writer, const Finding *finding, const char *value)
 {
@@ -71,6 +96,7 @@ describe_gap(Writer *writer, const Finding *finding, const char *value)
 		write_text(writer, ", ");
 	}
 	write_text(writer, "a %s of %s.", is_ratio ? "ratio" : "gap", value);
+	write_other_failures(writer, finding);
 }
 
 const AuditedKey group_audited_keys[] = {{"prediction", "Decision"},
@@ -89,6 +115,10 @@ const AuditedKey group_audited_keys[] = {{"prediction", "Decision"},
                                          {"exclusion_reason", EXCLUSION_LABEL, true},
                                          {"rule", "Rule", true},
                                          {"preset", "Form", true},
+                                         {"groups", "Groups", true},
+                                         {"measures", "Measures", true},
+                                         {"min_ratio", "Lowest ratio allowed", true},
+                                         {"max_difference", "Widest gap allowed", true},
                                          {NULL}};
 
 static bool
@@ -123,7 +153,8 @@ static void
 write_favorable(Writer *writer, const JsonbValue *audited, const Finding *finding)
 {
 	const JsonbValue *favorable = field_get(audited, "favorable");
-	const JsonbValue *stated = favorable ? favorable : field_get(audited, "positive");
+	const JsonbValue *stated =
+	    favorable || has_score(audited) ? favorable : field_get(audited, "positive");
 	const char *word =
 	    field_text(field_length(favorable) > 0 ? field_element(favorable, 0) : favorable);
 	bool is_low =
@@ -216,7 +247,11 @@ write_benchmarks(Writer *writer, const JsonbValue *audited, List *findings)
 		write_text(writer, "The best-treated group, over the periods.");
 		return;
 	}
-	write_text(writer, "The best-treated group of at least %d people", MIN_GROUP_PEOPLE);
+	if (field_get(audited, "preset"))
+		write_text(writer, "The group with the highest rate");
+	else
+		write_text(writer, "The best-treated group, if possible of at least %d people",
+		           MIN_GROUP_PEOPLE);
 	foreach (cell, findings)
 	{
 		const JsonbValue *benchmark = field_get(((Finding *) lfirst(cell))->detail, "benchmark");

@@ -29,7 +29,7 @@ qualified_name(Oid relation)
 	                                  get_rel_name(relation));
 }
 
-static uint64
+uint64
 hash_text(const char *text, uint64 seed)
 {
 	int length = (int) strlen(text);

@@ -4,6 +4,9 @@
 
 #include "pg/source.h"
 
+/* The same in any encoding. */
+extern uint64 hash_text(const char *text, uint64 seed);
+
 /* "eu.loans", or "query 1f0c93ab" with a fingerprint: the query's text may hold secrets. */
 extern const char *source_identity(const Source *source);
 

@@ -8,6 +8,7 @@
 #include "pg/hints.h"
 #include "pg/job.h"
 #include "pg/rescan.h"
+#include "report/fields.h"
 #include "report/naming.h"
 #include "report/sections.h"
 #include "report/timeline.h"
@@ -43,14 +44,20 @@ push_section_context(ErrorContextCallback *context, const ReportSection *section
 }
 
 static void
-copy_key(JsonBuilder *json, const Spec *spec, const char *key)
+copy_keys(JsonBuilder *json, const Spec *spec, const AuditedKey *keys)
 {
-	JsonbValue *value = options_find(&spec->options, key);
+	for (; keys->key; keys++)
+	{
+		JsonbValue *value = options_find(&spec->options, keys->key);
 
-	if (!value)
-		value = options_find(spec->outer, key);
-	if (value)
-		json_add_jsonb(json, key, JsonbValueToJsonb(value));
+		if (!value)
+			value = options_find(spec->outer, keys->key);
+		if (value && keys->is_private)
+			json_add_text(json, keys->key,
+			              psprintf("%08x", (uint32) hash_text(field_text(value), 0)));
+		else if (value)
+			json_add_jsonb(json, keys->key, JsonbValueToJsonb(value));
+	}
 }
 
 /* What a page needs to say what was audited. */
@@ -60,10 +67,8 @@ audited_keys(const Spec *spec, const ReportSection *section)
 	JsonBuilder json = {0};
 
 	json_open_object(&json, NULL);
-	for (const AuditedKey *audited = section->audited_keys; audited->key; audited++)
-		copy_key(&json, spec, audited->key);
-	copy_key(&json, spec, "period");
-	copy_key(&json, spec, "time_zone");
+	copy_keys(&json, spec, section->audited_keys);
+	copy_keys(&json, spec, common_audited_keys);
 	json_close_object(&json);
 	return json_finish(&json);
 }

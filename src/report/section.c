@@ -5,6 +5,14 @@
 #include "report/fields.h"
 #include "report/section.h"
 
+const AuditedKey common_audited_keys[] = {{"period", "Period"},
+                                          {"time_zone", "Time zone"},
+                                          {"min_people", "Fewest people"},
+                                          {"max_skipped", "Share of rows that may be lost"},
+                                          {"confidence", "Confidence"},
+                                          {"unknown", "Read as unknown"},
+                                          {NULL}};
+
 SectionSettings
 settings_read(const Options *options, SectionSettings fallback)
 {

@@ -28,8 +28,12 @@ typedef struct AuditedKey
 {
 	const char *key;
 	const char *label; /* in a reader's words */
-	bool is_described; /* by the section's describe_setup(), so it is not listed as it stands */
+	bool is_described; /* elsewhere on the page, so it is not listed as it stands */
+	bool is_private;   /* only its fingerprint is kept */
 } AuditedKey;
+
+/* Those of every section. */
+extern const AuditedKey common_audited_keys[];
 
 typedef struct ReportSection
 {

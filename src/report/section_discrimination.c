@@ -291,7 +291,12 @@ static const char *const keys[] = {"model",    "sensitive",      "by",          
                                    "positive", "probability",    "prediction",  "perturbed",
                                    "max_risk", "max_group_risk", SETTINGS_KEYS, NULL};
 
-static const AuditedKey audited_keys[] = {{"sensitive", "Changed to test the model"}, {NULL}};
+static const AuditedKey audited_keys[] = {{"sensitive", "Changed to test the model"},
+                                          {"model", "Fingerprint of the model", .is_private = true},
+                                          {"by", "Risk by", true},
+                                          {"max_risk", "Most risk allowed", true},
+                                          {"max_group_risk", "Most risk allowed in a group", true},
+                                          {NULL}};
 
 const ReportSection discrimination_section = {
     "discrimination",   keys,          audited_keys, measures, plan_discrimination,

@@ -237,7 +237,12 @@ static const MeasureInfo measures[] = {
 static const char *const keys[] = {"utility",  "allocation",     "tolerance",   "groups", "bins",
                                    "max_rate", "max_group_rate", SETTINGS_KEYS, NULL};
 
-static const AuditedKey audited_keys[] = {{"tolerance", "Envy counts above"}, {NULL}};
+static const AuditedKey audited_keys[] = {
+    {"tolerance", "Envy counts above"},
+    {"groups", "Envy between", true},
+    {"max_rate", "Most envy allowed", true},
+    {"max_group_rate", "Most envy allowed between groups", true},
+    {NULL}};
 
 const ReportSection envy_section = {"envy",    keys,     audited_keys,  measures,
                                     plan_envy, run_envy, report_no_envy};

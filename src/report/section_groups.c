@@ -87,7 +87,7 @@ report_table(const GroupPlan *plan, Reporter *reporter, const GroupAudit *audit,
 	ListCell *cell;
 
 	if (reporter->periods)
-		report.history = group_history_enter(reporter, table, &cause);
+		report.history = group_history_enter(reporter, table, plan->request.min_size, &cause);
 
 	const char *sameness = table_sameness(reporter, audit, table);
 
@@ -96,6 +96,7 @@ report_table(const GroupPlan *plan, Reporter *reporter, const GroupAudit *audit,
 		const char *loss = table_loss(reporter, table, needs_labels);
 
 		report.shortages[needs_labels] = loss ? loss : cause ? cause : sameness;
+		report.caveats[needs_labels] = table_caveat(reporter, table, needs_labels);
 	}
 	report_classes(report, audit, table, reference);
 	report.strata = comparable_strata(table);

@@ -89,10 +89,14 @@ find_collapse(Reporter *reporter, int64 rows)
 	    usual_rows(reporter_series(reporter, &phases[0], sizeof(int64), sizeof(RecentRows)),
 	               RECENT_PERIODS, rows);
 
-	usual = fmin(
-	    usual, usual_rows(reporter_series(reporter, &phases[1], sizeof(int64), sizeof(RecentRows)),
-	                      RECENT_WEEKS, rows));
-	if (!has_collapsed((double) rows, usual))
+	double alike =
+	    usual_rows(reporter_series(reporter, &phases[1], sizeof(int64), sizeof(RecentRows)),
+	               RECENT_WEEKS, rows);
+	bool is_first_week = isnan(alike) && reporter->periods->length.month == 0 &&
+	                     periods_per_year(reporter->periods) > DAYS_PER_YEAR / 7;
+
+	usual = fmin(usual, alike);
+	if (is_first_week || !has_collapsed((double) rows, usual))
 		return NULL;
 	return psprintf("the period has %s rows, where about %s are usual", format_count(rows),
 	                format_count((int64) usual));

@@ -1,6 +1,7 @@
 """Reports over periods: what each period holds, how evidence adds up, and what a night's run appends."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
@@ -179,3 +180,43 @@ def test_a_stray_date_adds_few_periods(db):
     )
     found = statuses(db, 5)
     assert len(found) < 50 and found.endswith("p")
+
+
+def with_small_group(people, selected, name="'c'"):
+    """The log, and `people` more a day."""
+    return f"""SELECT at, g, prediction FROM log UNION ALL
+               SELECT timestamptz '{START} 12:00Z' + day * interval '24 hours', {name}, {selected}
+               FROM generate_series(0, 89) day, generate_series(1, {people}) i"""
+
+
+@pytest.mark.parametrize(("min_size", "last"), [(1, "f"), (30, "f"), (0.1, "i")])
+def test_a_small_group_adds_up_over_the_periods(db, min_size, last):
+    add_days(db, 0, 89)
+    section = {"group_fairness": PARITY | {"min_size": min_size}}
+    refused = statuses(db, 90, section, with_small_group(4, "day < 45 AND i <= 2"))
+    assert refused[10:45] == "p" * 35 and "p" not in refused[48:] and refused[60:] == last * 30
+
+
+def test_a_failure_outlasts_its_group(db):
+    add_days(db, 0, 89)
+    found = statuses(db, 90, source=with_small_group(40, "false", "CASE WHEN day < 20 THEN 'c' END"))
+    assert found[19:] == "f" + "n" * 28 + "f" * 42
+
+
+def test_quiet_weekends_are_no_collapse(db):
+    add_days(db, 0, 20)
+    assert "n" not in statuses(
+        db, 21, source="SELECT * FROM log WHERE extract(isodow FROM at AT TIME ZONE 'UTC') < 6 OR i % 10 = 0"
+    )
+
+
+def test_a_new_spec_leaves_the_past_as_it_was(db):
+    add_days(db, 0, 19, quota=30)
+    run(db, 18, about={"model": "v1"})
+    add_days(db, 3, 3, quota=30, people=10)
+    assert run(db, 19, about={"model": "v2"}) == [day(3), day(18)]
+    assert run(db, 20, about={"model": "v2"}, group_fairness=PARITY | {"min_ratio": 0.3}) == [day(19)]
+    page = db.value("SELECT report_html(h) FROM fairness_history h")
+    changes = [re.sub("<.*?>", "", change) for change in re.findall('<p class="changed">(.*)', page)]
+    assert changes == ["A 19 Jan 2021. Model: v2, was v1.", "B 20 Jan 2021. Lowest ratio allowed: 0.3, was 0.8."]
+    assert "Within the limits since 20 Jan 2021" in page

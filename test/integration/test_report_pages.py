@@ -210,7 +210,7 @@ def test_the_page_says_what_was_audited_in_plain_words(db):
         "Model version 7b",
         "Favourable outcome The decision is true",
         "Weights None",
-        "The best-treated group of at least 30 people: M; Asian; M / Asian.",
+        "The best-treated group, if possible of at least 30 people: M; Asian; M / Asian.",
         "By race: 20 people unknown, and 1 group of under 20 people.",
         "F / Black 500 150 30.0% ▼ 0.60",
         "F / Pacific 3 – withheld",

@@ -78,6 +78,12 @@ SELECT alike(detail ->> 'note', '%which is favorable', 'an unsaid direction gets
 SELECT bag_eq($$SELECT g -> 'group' ->> 'region', g ->> 'status' AS status FROM parity('loans'), jsonb_array_elements(detail -> 'groups') g$$,
               $$VALUES ('North', 'pass'), ('South', 'pass'), ('West', 'fail')$$, 'each group has its own verdict');
 
+SELECT is(status, 'inconclusive', 'beside a score, positive does not say what is favourable')
+FROM parity('SELECT region, score + 30 * (region = ''West'')::int AS prediction, id % 2 AS y FROM loans',
+            '{"threshold": 50, "label": "y", "positive": 1, "measures": ["demographic_parity"], "reference": {"region": "North"}}');
+SELECT is((status, detail ->> 'note'), ('pass'::text, 'the group South has lost 20.0% of its rows'::text), 'a pass names a loss')
+FROM parity($$SELECT region, CASE WHEN region = 'North' OR score % 5 > 0 THEN prediction END AS prediction FROM loans WHERE region <> 'West'$$);
+
 -- Strata: 200 branches that are each too small, and Simpson's paradox.
 SELECT results_eq(
     $$SELECT subject -> 'pooled', round(value::numeric, 6), status

@@ -6,6 +6,7 @@
 #define CLEAR_RATIO_STEP 0.125
 #define CLEAR_DIFFERENCE_STEP 0.5
 
+#define MAX_WAY 0.75
 #define RATE_MARGIN 1e-9
 
 /* The odds for the limit stop at this multiple of a pass's, so that old periods soon stop counting.
@@ -79,8 +80,12 @@ settle_bet(const Bet *bet, const Boundary *line, RatePair rates)
 	double tilt =
 	    fmin(fabs(bet->step) * line->clear_step / variance, bet->max_reach / sqrt(variance));
 
-	/* Neither rate may go more than half of the way to 0 or 1. */
-	tilt = copysign(fmin(tilt, fmin(rates.own.trials, rates.other.trials) / 2), bet->step);
+	/* The shares of the way to 0 or 1 that the two rates move for each unit of tilt. */
+	double own_pace = (bet->step > 0 ? 1 - line->own : line->own) / rates.own.trials;
+	double other_pace =
+	    line->slope * (bet->step > 0 ? line->other : 1 - line->other) / rates.other.trials;
+
+	tilt = copysign(fmin(tilt, MAX_WAY / fmax(own_pace, other_pace)), bet->step);
 	return exp(log_likelihood_ratio(rates.own, line->own, -tilt) +
 	           log_likelihood_ratio(rates.other, line->other, tilt * line->slope));
 }
@@ -151,4 +156,26 @@ monitor_add(Monitor *monitor, const MonitorRule *rule, RatePair rates, int64_t p
 		add_pair(&monitor->alarm.total, 1, rates);
 	else
 		*monitor = (Monitor){monitor->usual, .odds_for = monitor->odds_for, .is_passing = true};
+}
+
+static bool
+total_is_behind(RatePair total, const MonitorRule *rule, double confidence)
+{
+	double own = rate_value(total.own);
+	double other = rate_value(total.other);
+
+	return parity_value(total, rule->form) < rule->lowest_allowed &&
+	       parity_interval(rule->form, own, binomial_interval(own, total.own.whole, confidence),
+	                       other, binomial_interval(other, total.other.whole, confidence))
+	               .high < parity_even(rule->form);
+}
+
+bool
+monitor_is_behind(const Monitor *monitor, const MonitorRule *rule, double confidence)
+{
+	for (int size = 0; size < BREACH_SIZES; size++)
+		if (monitor->against[size].odds > 1 &&
+		    total_is_behind(monitor->against[size].total, rule, confidence))
+			return true;
+	return false;
 }

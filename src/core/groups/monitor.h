@@ -57,6 +57,10 @@ typedef struct Monitor
 
 extern void monitor_add(Monitor *monitor, const MonitorRule *rule, RatePair rates, int64_t period);
 
+/* Whether recent periods put a pair of groups outside the limit, and surely short of equal rates.
+ */
+extern bool monitor_is_behind(const Monitor *monitor, const MonitorRule *rule, double confidence);
+
 /* A single rate that must stay low is a difference from a rate that is known to be 0. */
 extern RatePair pair_for_single_rate(double rate, double trials);
 
