@@ -99,7 +99,8 @@ def bench_periods() -> None:
     for groups in ["race"], ["race", "sex"]:
         section = {"groups": groups, "positive": True, "min_ratio": 0.8}
         spec = json.dumps({"time": "at", "period": "1 day", "until": "2022-01-01", "group_fairness": section})
-        bare = time_query(f"SELECT count(*) FROM log GROUP BY at::date, {', '.join(groups)}, prediction OFFSET 2000000")
+        day = "date_bin('1 day', at, '2001-01-01 00:00Z')"
+        bare = time_query(f"SELECT count(*) FROM log GROUP BY {day}, {', '.join(groups)}, prediction OFFSET 2000000")
         ours = time_query(f"SELECT count(*) FROM fairness_report('log', '{spec}')")
         report_cost(
             f"A year of daily periods, 2 million rows, by {' and '.join(groups)}", ours, "GROUP BY", bare, at_most=2
