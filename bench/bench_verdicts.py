@@ -8,7 +8,9 @@ from harness import connect, create_table, report, report_cost, time_query
 
 SIMULATIONS = Path(__file__).parents[1] / "test/simulations"
 
-AT_THE_LIMIT = "SELECT max(share_with('{}', sizes, rates, 4000)) FROM at_the_limit"
+# The worst of many estimates is too high by chance, so that table is simulated afresh.
+AT_THE_LIMIT = """SELECT share_with('{0}', sizes, rates, 40000)
+                  FROM (SELECT * FROM at_the_limit ORDER BY share_with('{0}', sizes, rates, 2000) DESC LIMIT 1) worst"""
 
 # What is measured, its query, and the share that it must reach or stay under.
 SHARES = [
@@ -92,7 +94,8 @@ def bench_periods() -> None:
     create_table(
         "log",
         """SELECT timestamptz '2021-01-01 00:00Z' + i * interval '365 days' / 2000001 AS at,
-                  (ARRAY['White', 'Black', 'Hispanic', 'Asian', 'Native', 'Other'])[1 + floor(6 * random() ^ 2)] AS race,
+                  (ARRAY['White', 'Black', 'Hispanic', 'Asian', 'Native',
+                      'Other'])[1 + floor(6 * random() ^ 2)] AS race,
                   CASE WHEN random() < 0.5 THEN 'female' ELSE 'male' END AS sex, random() < 0.5 AS prediction
            FROM generate_series(1, 2000000) i""",
     )

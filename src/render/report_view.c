@@ -200,6 +200,7 @@ view_report(const Record **records, int count)
 {
 	ReportView *report = WORK_ALLOC(ReportView, 1);
 	Finding *findings = WORK_ALLOC(Finding, count);
+	Run *run = NULL;
 
 	*report = (ReportView){record_text(records[0], TEXT_REPORT), .people = UNKNOWN_COUNT};
 	count = keep_newest_calendar(records, count);
@@ -208,25 +209,24 @@ view_report(const Record **records, int count)
 		Finding *finding = &findings[i];
 
 		work_check_interrupts();
-		if (i == 0 || !is_same_run(records[i - 1], records[i]))
+		if (!run || !is_same_run(records[i - 1], records[i]))
 		{
-			report->runs = lappend(report->runs, WORK_ALLOC(Run, 1));
-			*(Run *) llast(report->runs) = (Run){records[i]->numbers.run_at, records[i]->period};
+			run = WORK_ALLOC(Run, 1);
+			*run = (Run){records[i]->numbers.run_at, records[i]->period};
+			report->runs = lappend(report->runs, run);
 		}
 		read_finding(finding, records[i], list_length(report->runs) - 1);
-		add_to_run(llast(report->runs), finding, records[i]);
+		add_to_run(run, finding, records[i]);
 		if (!finding->measure.is_per_group)
 			report->history = lappend(report->history, finding);
 		if (is_same_run(records[i], records[count - 1]))
 			add_to_latest(report, finding);
 	}
 
-	const Run *last = report_last_run(report);
-
-	for (int i = 0; i < SECTION_COUNT; i++)
-		if (last->audited[i])
-			report->audited = field_parse(last->audited[i]);
-	report->about = last->about ? field_parse(last->about) : NULL;
+	for (int i = 0; run && i < SECTION_COUNT; i++)
+		if (run->audited[i])
+			report->audited = field_parse(run->audited[i]);
+	report->about = run && run->about ? field_parse(run->about) : NULL;
 	list_sort(report->latest, compare_findings);
 	list_sort(report->history, compare_findings);
 	list_sort(report->headlines, compare_worst_first);

@@ -32,7 +32,8 @@ def add_days(db, first, last, quota=50, people=100, table="log"):
     db.run(f"""CREATE TABLE IF NOT EXISTS {table} (at timestamptz, g text, i int, quota int, prediction boolean,
                                                    perturbed boolean, utility int[], allocation int);
                INSERT INTO {table}
-               SELECT timestamptz '{START} 00:00Z' + day * interval '24 hours' + i * interval '10 minutes', g, i, {quota}, chosen,
+               SELECT timestamptz '{START} 00:00Z' + day * interval '24 hours' + i * interval '10 minutes', g, i,
+                   {quota}, chosen,
                       i <= 50, ARRAY[(i > 50)::int, (i <= 50)::int], 1 + chosen::int
                FROM generate_series({first}, {last}) day, unnest('{{a,b}}'::text[]) g, generate_series(1, {people}) n,
                     LATERAL (SELECT 1 + n * 37 % 100 AS i) place,
@@ -87,7 +88,8 @@ def test_every_section_fails_after_a_breach_and_passes_after_a_fix(db, section):
 
 def test_nights_that_show_nothing_alone_add_up(db):
     add_days(db, 0, 59, quota=34)
-    alone = "SELECT status FROM fairness_report($$SELECT * FROM log WHERE at < '2021-01-02 00:00Z'$$, %s) WHERE status IS NOT NULL"
+    alone = """SELECT status FROM fairness_report($$SELECT * FROM log WHERE at < '2021-01-02 00:00Z'$$, %s)
+               WHERE status IS NOT NULL"""
     assert db.value(alone, json.dumps({"group_fairness": PARITY})) == "inconclusive"
     found = statuses(db, 60)
     assert found.startswith("iiiii") and found.endswith("f" * 30) and "p" not in found
@@ -103,14 +105,16 @@ def test_a_feed_that_stops_or_collapses_is_no_data(db, section):
 
 def test_a_group_that_vanishes_is_no_data(db):
     add_days(db, 0, 9)
-    source = f"SELECT * FROM log UNION ALL SELECT at, 'c', i, quota, prediction, perturbed, utility, allocation FROM log WHERE g = 'a' AND at < '{day(8)} 00:00Z'"
+    source = f"""SELECT * FROM log UNION ALL SELECT at, 'c', i, quota, prediction, perturbed, utility, allocation
+                 FROM log WHERE g = 'a' AND at < '{day(8)} 00:00Z'"""
     assert statuses(db, 10, source=source)[7:] == "pnn"
 
 
 def test_only_complete_periods_are_judged(db):
     add_days(db, 0, 0)
     source = "SELECT now() + (shift || ' days')::interval AS at, g, prediction FROM log, generate_series(-2, 1) shift"
-    periods = "SELECT DISTINCT (subject ->> 'period')::date - (now() AT TIME ZONE 'UTC')::date FROM fairness_report(%s, %s) ORDER BY 1"
+    periods = """SELECT DISTINCT (subject ->> 'period')::date - (now() AT TIME ZONE 'UTC')::date
+                 FROM fairness_report(%s, %s) ORDER BY 1"""
     assert db.rows(periods, source, json.dumps(json.loads(spec_for(0)) | {"until": "infinity"})) == [(-2,), (-1,)]
 
 
@@ -176,7 +180,8 @@ def test_two_runs_at_once_append_each_period_once(db):
 def test_a_stray_date_adds_few_periods(db):
     add_days(db, 0, 4)
     db.run(
-        "INSERT INTO log (at, g, prediction) VALUES ('0001-01-01', 'a', true), ('infinity', 'a', true), (NULL, 'a', true)"
+        """INSERT INTO log (at, g, prediction)
+           VALUES ('0001-01-01', 'a', true), ('infinity', 'a', true), (NULL, 'a', true)"""
     )
     found = statuses(db, 5)
     assert len(found) < 50 and found.endswith("p")

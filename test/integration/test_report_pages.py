@@ -197,8 +197,10 @@ def page_of(db, source, spec):
 
 
 APPLICANTS = """SELECT sex, race, i <= hired AS hired
-                FROM (VALUES ('F', 'Asian', 400, 160), ('M', 'Asian', 400, 200), ('F', 'Black', 500, 150), ('M', 'Black', 500, 250),
-                             ('F', 'Pacific', 3, 1), ('M', 'Pacific', 13, 10), ('F', NULL, 20, 5), (NULL, 'Asian', 10, 4))
+                FROM (VALUES ('F', 'Asian', 400, 160), ('M', 'Asian', 400, 200), ('F', 'Black', 500, 150), ('M',
+                    'Black', 500, 250),
+                             ('F', 'Pacific', 3, 1), ('M', 'Pacific', 13, 10), ('F', NULL, 20, 5), (NULL, 'Asian',
+                              10, 4))
                      v (sex, race, people, hired), generate_series(1, people) i"""
 HIRING = {"groups": ["sex", "race"], "prediction": "hired", "positive": True, "min_ratio": 0.8}
 
@@ -259,7 +261,8 @@ def test_the_summary_for_local_law_144(db):
 
 def test_the_trend_tells_the_story(db):
     db.run("""CREATE TABLE log AS
-              SELECT date '2021-01-01' + day AS day, g, i <= CASE WHEN g = 'b' AND day >= 61 THEN 50 ELSE 100 END AS prediction
+              SELECT date '2021-01-01' + day AS day, g,
+                  i <= CASE WHEN g = 'b' AND day >= 61 THEN 50 ELSE 100 END AS prediction
               FROM generate_series(0, 89) day, unnest('{a,b,c}'::text[]) g, generate_series(1, 200) i""")
     for until, version in ("2021-03-03", "v1"), ("2021-04-01", "v2"):
         spec = {"time": "day", "period": "1 day", "until": until, "about": {"model": version}}
