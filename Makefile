@@ -61,7 +61,7 @@ exports.txt: $(OBJS)
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
-.PHONY: demo test test-assertions test-citus test-upgrade test-packages sanitize fuzz lint bench dist deb
+.PHONY: demo test test-assertions test-citus test-libraries test-upgrade test-packages sanitize fuzz lint bench dist deb
 
 demo:
 	@scripts/install-packages build
@@ -78,6 +78,10 @@ test-assertions:
 test-citus:
 	@scripts/install-packages build test
 	@scripts/with-cluster test/run test/integration/test_citus.py
+
+test-libraries:
+	@scripts/install-packages build test
+	@PYTHON=bench/python scripts/with-cluster test/run test/integration/test_forest_imports.py
 
 # The first command installs the extension into the newer server.
 test-upgrade:

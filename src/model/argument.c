@@ -4,12 +4,16 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "common/hashfn.h"
 #include "lib/ilist.h"
 #include "utils/memutils.h"
 
 #include "model/argument.h"
 #include "pg/settings.h"
+
+/* A larger value's head is worth reading alone, in case it is sealed. */
+#define MAX_UNSLICED_BYTES 16384
 
 typedef struct CachedModel
 {
@@ -53,6 +57,7 @@ typedef struct CallSite
 	ModelCache *cache;
 	CachedModel last;
 	uint64 emptyings; /* the cache's, when `last` was found */
+	void *extra;
 } CallSite;
 
 static dlist_head caches = DLIST_STATIC_INIT(caches);
@@ -90,11 +95,25 @@ copy_into(MemoryContext memory, const void *varlena)
 	return memcpy(MemoryContextAlloc(memory, size), varlena, size);
 }
 
+static struct varlena *
+unpack_enough(struct varlena *packed)
+{
+	if (toast_raw_datum_size(PointerGetDatum(packed)) > MAX_UNSLICED_BYTES)
+	{
+		struct varlena *head =
+		    pg_detoast_datum_slice(packed, 0, sizeof(Model) + sizeof(ModelSeal) - VARHDRSZ);
+
+		if (model_is_sealed((const Model *) head))
+			return head;
+	}
+	return pg_detoast_datum(packed);
+}
+
 /* An error at any step leaves the cache valid: PL/pgSQL can catch it and call again. */
 static CachedModel *
 add_model(ModelCache *cache, struct varlena *packed)
 {
-	struct varlena *unpacked = pg_detoast_datum(packed);
+	struct varlena *unpacked = unpack_enough(packed);
 	bool found;
 
 	if (MemoryContextMemAllocated(cache->memory, false) > spill_memory_kb() * (Size) 1024)
@@ -114,23 +133,30 @@ add_model(ModelCache *cache, struct varlena *packed)
 	return entry;
 }
 
+static CallSite *
+site_of(FmgrInfo *function)
+{
+	if (!function->fn_extra)
+		function->fn_extra = MemoryContextAllocZero(function->fn_mcxt, sizeof(CallSite));
+	return function->fn_extra;
+}
+
 static pg_noinline const Model *
 find_model(FmgrInfo *function, struct varlena *packed)
 {
-	CallSite *site = function->fn_extra;
-	ModelCache *cache = site ? site->cache : cache_of(function->fn_mcxt);
+	CallSite *site = site_of(function);
+	ModelCache *cache = site->cache ? site->cache : cache_of(function->fn_mcxt);
 	CachedModel *entry = cache->models ? models_lookup(cache->models, packed) : NULL;
 
 	if (!entry)
 		entry = add_model(cache, packed);
-	if (!site)
-		site = function->fn_extra = MemoryContextAlloc(function->fn_mcxt, sizeof(CallSite));
-	*site = (CallSite){cache, *entry, cache->emptyings};
+	*site = (CallSite){cache, *entry, cache->emptyings, site->extra};
 	return entry->model;
 }
 
-const Model *
-model_argument_cached(FunctionCallInfo fcinfo)
+/* The whole model, or at least the header and the seal of a sealed one. */
+static inline const Model *
+head_argument(FunctionCallInfo fcinfo)
 {
 	struct varlena *packed = (struct varlena *) PG_GETARG_POINTER(0);
 
@@ -141,7 +167,28 @@ model_argument_cached(FunctionCallInfo fcinfo)
 
 	const CallSite *site = fcinfo->flinfo->fn_extra;
 
-	if (site && site->emptyings == site->cache->emptyings && same_bytes(site->last.packed, packed))
+	if (site && site->cache && site->emptyings == site->cache->emptyings &&
+	    same_bytes(site->last.packed, packed))
 		return site->last.model;
 	return find_model(fcinfo->flinfo, packed);
+}
+
+const Model *
+model_argument_cached(FunctionCallInfo fcinfo)
+{
+	const Model *head = head_argument(fcinfo);
+
+	return model_is_sealed(head) ? compiled_model(head, PG_GETARG_DATUM(0))->outline : head;
+}
+
+const CompiledModel *
+compiled_argument(FunctionCallInfo fcinfo)
+{
+	return compiled_model(head_argument(fcinfo), PG_GETARG_DATUM(0));
+}
+
+void **
+model_call_extra(FunctionCallInfo fcinfo)
+{
+	return &site_of(fcinfo->flinfo)->extra;
 }

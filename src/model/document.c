@@ -123,7 +123,8 @@ on_scalar(void *parser, char *token, JsonTokenType type)
 	else if (type == JSON_TOKEN_STRING)
 		add_node(parser, DOCUMENT_STRING)->string = token;
 	else
-		add_node(parser, type == JSON_TOKEN_NULL ? DOCUMENT_NULL : DOCUMENT_BOOLEAN);
+		add_node(parser, type == JSON_TOKEN_NULL ? DOCUMENT_NULL : DOCUMENT_BOOLEAN)->is_true =
+		    type == JSON_TOKEN_TRUE;
 	return ACTION_DONE;
 }
 
@@ -208,7 +209,7 @@ build_jsonb(JsonBuilder *json, const Document *node)
 		json_add_number(json, node->key, node->numbers[0]);
 	else if (node->type == DOCUMENT_STRING)
 		json_add_text(json, node->key, node->string);
-	/* Only the training description is an object under a key, and it may hold any JSON. */
+	/* Only details are objects under a key, and they may hold any JSON. */
 	else if (!is_array && node->key)
 		json_add_jsonb(json, node->key, document_as_jsonb(node));
 	else
@@ -291,6 +292,7 @@ document_check_keys(const Document *object, const char *const *known)
 Document *
 document_find(const Document *object, const char *key)
 {
+	check_type(object, DOCUMENT_OBJECT);
 	for (int i = 0; i < list_length(object->children); i++)
 	{
 		Document *child = list_nth(object->children, i);
@@ -316,6 +318,34 @@ document_number(const Document *value)
 {
 	check_type(value, DOCUMENT_NUMBER);
 	return value->numbers[0];
+}
+
+const char *
+document_string(const Document *value)
+{
+	check_type(value, DOCUMENT_STRING);
+	return value->string;
+}
+
+int
+document_choice(const Document *value, const char *const *choices)
+{
+	int position = 0;
+
+	while (value && choices[position] && strcmp(choices[position], document_string(value)) != 0)
+		position++;
+	if (!choices[position])
+		document_reject(value, psprintf("must be one of %s", quoted_names(choices)));
+	return position;
+}
+
+int
+document_integer(const Document *place, double number, int lowest, int highest)
+{
+	if (!(number >= lowest && number <= highest && number == floor(number)))
+		document_reject(place, psprintf("has %g, where a whole number from %d to %d is needed",
+		                                number, lowest, highest));
+	return (int) number;
 }
 
 int

@@ -27,6 +27,7 @@ typedef struct Document
 	double *numbers; /* an array's, or the one of a DOCUMENT_NUMBER */
 	int number_count;
 	char *string;
+	bool is_true;
 	const char *start; /* an object's text, or else its jsonb */
 	const char *end;
 	JsonbValue *binary;
@@ -48,8 +49,15 @@ extern void document_check_keys(const Document *object, const char *const *known
 extern Document *document_find(const Document *object, const char *key);
 extern Document *document_require(const Document *object, const char *key);
 
+/* The position of a string among `choices`, which ends with NULL; 0 for an absent one. */
+extern int document_choice(const Document *value, const char *const *choices);
+
+/* Refuses all but a whole number within the bounds. `place` is where it was found. */
+extern int document_integer(const Document *place, double number, int lowest, int highest);
+
 /* Each refuses a value of another type. An array must not be empty. */
 extern double document_number(const Document *value);
+extern const char *document_string(const Document *value);
 extern int document_count_numbers(const Document *array);
 extern List *document_elements(const Document *array, DocumentType type);
 extern Jsonb *document_as_jsonb(const Document *object);

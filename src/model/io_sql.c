@@ -1,4 +1,4 @@
-/* Text, binary and jsonb forms of both model types. Output functions serve both. */
+/* Text, binary and jsonb forms of the model types. Output functions serve them all. */
 #include "postgres.h"
 
 #include "fmgr.h"
@@ -9,41 +9,11 @@
 #include "model/argument.h"
 #include "model/text.h"
 
-PG_FUNCTION_INFO_V1(ef_mixture_in);
-Datum
-ef_mixture_in(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_POINTER(model_from_document(MODEL_MIXTURE, document_parse(PG_GETARG_CSTRING(0))));
-}
-
-PG_FUNCTION_INFO_V1(ef_neighbors_in);
-Datum
-ef_neighbors_in(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_POINTER(model_from_document(MODEL_NEIGHBORS, document_parse(PG_GETARG_CSTRING(0))));
-}
-
 PG_FUNCTION_INFO_V1(ef_model_out);
 Datum
 ef_model_out(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_CSTRING(model_to_text(model_argument(fcinfo)));
-}
-
-PG_FUNCTION_INFO_V1(ef_mixture_from_jsonb);
-Datum
-ef_mixture_from_jsonb(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_POINTER(
-	    model_from_document(MODEL_MIXTURE, document_from_jsonb(PG_GETARG_JSONB_P(0))));
-}
-
-PG_FUNCTION_INFO_V1(ef_neighbors_from_jsonb);
-Datum
-ef_neighbors_from_jsonb(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_POINTER(
-	    model_from_document(MODEL_NEIGHBORS, document_from_jsonb(PG_GETARG_JSONB_P(0))));
 }
 
 PG_FUNCTION_INFO_V1(ef_model_to_jsonb);
@@ -69,7 +39,7 @@ ef_model_send(PG_FUNCTION_ARGS)
 	pq_sendint32(&message, model->features);
 	pq_sendint32(&message, model->parts);
 	pq_sendstring(&message, details);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = model_first_number(model); i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		pq_sendfloat8(&message, model->numbers[i]);
@@ -88,7 +58,7 @@ check_binary(bool is_valid, const char *detail)
 static Model *
 receive(ModelKind kind, StringInfo message)
 {
-	Model header = {.kind = kind};
+	Model header = {.version = MODEL_VERSION, .kind = kind};
 
 	check_binary(message->len - message->cursor > 5 * (int) sizeof(int32), "It is too short.");
 	model_check_version(pq_getmsgint(message, sizeof(int32)));
@@ -101,31 +71,37 @@ receive(ModelKind kind, StringInfo message)
 	             "It is too short.");
 
 	ModelDetails details = model_details_from_text(pq_getmsgstring(message));
-	size_t count = model_number_count(&header);
+	size_t bytes = message->len - message->cursor;
+	size_t count =
+	    model_is_sealed(&header) ? bytes / sizeof(double) : model_ops(kind)->number_count(&header);
 
-	check_binary((size_t) (message->len - message->cursor) == count * sizeof(double),
-	             "Its length does not fit its shape.");
+	check_binary(bytes == count * sizeof(double), "Its length does not fit its shape.");
 
-	Model *model = model_new(kind, header.parts, header.outcomes, header.features, &details);
+	Model *model = model_is_sealed(&header)
+	                   ? model_new_sealed(header, count, &details)
+	                   : model_new(kind, header.parts, header.outcomes, header.features, &details);
 
 	for (size_t i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		model->numbers[i] = pq_getmsgfloat8(message);
+		model->numbers[model_first_number(model) + i] = pq_getmsgfloat8(message);
 	}
 	return model_finish(model);
 }
 
-PG_FUNCTION_INFO_V1(ef_mixture_recv);
-Datum
-ef_mixture_recv(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_POINTER(receive(MODEL_MIXTURE, (StringInfo) PG_GETARG_POINTER(0)));
-}
+#define MODEL_INPUT(name, model)                                                                   \
+	PG_FUNCTION_INFO_V1(name);                                                                     \
+	Datum name(PG_FUNCTION_ARGS)                                                                   \
+	{                                                                                              \
+		PG_RETURN_POINTER(model);                                                                  \
+	}
 
-PG_FUNCTION_INFO_V1(ef_neighbors_recv);
-Datum
-ef_neighbors_recv(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_POINTER(receive(MODEL_NEIGHBORS, (StringInfo) PG_GETARG_POINTER(0)));
-}
+#define MODEL_INPUTS(type, kind)                                                                   \
+	MODEL_INPUT(type##_in, model_from_document(kind, document_parse(PG_GETARG_CSTRING(0))))        \
+	MODEL_INPUT(type##_from_jsonb,                                                                 \
+	            model_from_document(kind, document_from_jsonb(PG_GETARG_JSONB_P(0))))              \
+	MODEL_INPUT(type##_recv, receive(kind, (StringInfo) PG_GETARG_POINTER(0)))
+
+MODEL_INPUTS(ef_mixture, MODEL_MIXTURE)
+MODEL_INPUTS(ef_neighbors, MODEL_NEIGHBORS)
+MODEL_INPUTS(ef_forest, MODEL_FOREST)

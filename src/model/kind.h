@@ -7,28 +7,43 @@
 
 #include "lib/stringinfo.h"
 
+#include "core/forest/forest.h"
 #include "core/model/layout.h"
 #include "model/document.h"
 
+/* What a model holds beside its numbers. Each may be NIL or NULL. */
+typedef struct ModelDetails
+{
+	List *outcomes;      /* C strings */
+	List *feature_names; /* C strings */
+	Jsonb *training;     /* an object, whose keys ef_describe returns beside the shape */
+	Jsonb *categories;   /* an object: for some features, the names of the codes 0, 1 and so on */
+	List *one_hot;       /* C strings: the columns for which a feature column_value is 0 or 1 */
+} ModelDetails;
+
+#define DETAIL_KEYS "outcomes", "feature_names", "categories", "one_hot", "training"
+
 typedef struct ModelOps
 {
-	const char *type_name;        /* in SQL */
-	const char *parts_name;       /* what its parts are called, in JSON and in errors */
-	const char *const *part_keys; /* of one part's JSON object; ends with NULL */
+	const char *type_name;  /* in SQL */
+	const char *parts_name; /* what its parts are called, in JSON and in errors */
 	int max_parts;
 
-	/* The length of Model.numbers, from the header alone. */
+	/* The length of Model.numbers, from the header alone. NULL if its seal says that. */
 	size_t (*number_count)(const Model *model);
 
 	/* Checks the finite numbers of a new model, and rescales rounded probabilities. */
 	void (*finish)(Model *model);
 
-	/* The text form. The first part's arrays give the numbers of outcomes and of features. */
-	void (*read_shape)(const Document *first_part, int *outcomes, int *features);
-	void (*read_part)(Model *model, int part, const Document *object);
-	void (*write_part)(StringInfo text, const Model *model, int part);
+	/* The text form. The second writes the keys between the version and the details. */
+	const char *const *keys; /* ends with NULL */
+	Model *(*read)(const Document *root, const ModelDetails *details);
+	void (*write)(StringInfo text, const Model *model);
 
-	/* Fills a lottery that starts as zeros. */
+	/* The trees of a sealed model. */
+	Forest (*trees)(const Model *model);
+
+	/* Fills a lottery that starts as zeros. This and the next are NULL for a forest. */
 	void (*lottery)(const Model *model, const double *features, double *lottery);
 
 	/*
@@ -39,6 +54,7 @@ typedef struct ModelOps
 
 extern const ModelOps mixture_ops;
 extern const ModelOps neighbors_ops;
+extern const ModelOps forest_ops;
 
 static inline const ModelOps *
 model_ops(ModelKind kind)
@@ -46,6 +62,7 @@ model_ops(ModelKind kind)
 	static const ModelOps *const kinds[] = {
 	    [MODEL_MIXTURE] = &mixture_ops,
 	    [MODEL_NEIGHBORS] = &neighbors_ops,
+	    [MODEL_FOREST] = &forest_ops,
 	};
 
 	Assert(kind >= MODEL_MIXTURE && kind < lengthof(kinds));

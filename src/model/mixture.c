@@ -2,8 +2,8 @@
 #include "postgres.h"
 
 #include "core/base/limits.h"
-#include "model/kind.h"
 #include "model/numbers.h"
+#include "model/text.h"
 
 static size_t
 number_count(const Model *model)
@@ -15,16 +15,6 @@ static void
 finish(Model *model)
 {
 	finish_shares(model->numbers, model->parts, "the components' weights");
-}
-
-static void
-read_shape(const Document *component, int *outcomes, int *features)
-{
-	Document *intercepts = document_require(component, "intercepts");
-	List *rows = document_elements(document_require(component, "coefficients"), DOCUMENT_ARRAY);
-
-	*outcomes = document_count_numbers(intercepts);
-	*features = document_count_numbers(linitial(rows));
 }
 
 static void
@@ -43,6 +33,22 @@ read_component(Model *model, int component, const Document *object)
 		             mixture_columns(model));
 }
 
+static Model *
+read_mixture(const Document *root, const ModelDetails *details)
+{
+	List *parts = model_read_parts(root, "components",
+	                               (const char *[]){"weight", "intercepts", "coefficients", NULL});
+	int outcomes = document_count_numbers(document_require(linitial(parts), "intercepts"));
+	List *rows =
+	    document_elements(document_require(linitial(parts), "coefficients"), DOCUMENT_ARRAY);
+	Model *model = model_new(MODEL_MIXTURE, list_length(parts), outcomes,
+	                         document_count_numbers(linitial(rows)), details);
+
+	for (int i = 0; i < model->parts; i++)
+		read_component(model, i, list_nth(parts, i));
+	return model;
+}
+
 static void
 write_component(StringInfo text, const Model *model, int component)
 {
@@ -54,6 +60,12 @@ write_component(StringInfo text, const Model *model, int component)
 		              model->numbers + mixture_coefficient_at(model, component, outcome, 0),
 		              mixture_columns(model));
 	appendStringInfoString(text, "]}");
+}
+
+static void
+write_mixture(StringInfo text, const Model *model)
+{
+	model_write_parts(text, model, write_component);
 }
 
 static void
@@ -84,16 +96,16 @@ mixture_draw(const Model *model, const double *features, double draw)
 	return checked_choice(outcome);
 }
 
-static const char *const component_keys[] = {"weight", "intercepts", "coefficients", NULL};
+static const char *const keys[] = {"version", "components", DETAIL_KEYS, NULL};
 
 const ModelOps mixture_ops = {.type_name = "ef_mixture",
                               .parts_name = "components",
-                              .part_keys = component_keys,
+
                               .max_parts = MAX_MEMBERS,
                               .number_count = number_count,
                               .finish = finish,
-                              .read_shape = read_shape,
-                              .read_part = read_component,
-                              .write_part = write_component,
+                              .keys = keys,
+                              .read = read_mixture,
+                              .write = write_mixture,
                               .lottery = mixture_lottery,
                               .draw = mixture_draw};

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "utils/float.h"
+#include "utils/fmgrprotos.h"
 
 #include "core/base/work.h"
 #include "model/model.h"
@@ -40,12 +41,14 @@ model_check_shape(ModelKind kind, int64 parts, int64 outcomes, int64 features)
 
 	Model shape = {.kind = kind, .parts = parts, .outcomes = outcomes, .features = features};
 
-	check_count((int64) model_number_count(&shape), "numbers", MODEL_MAX_NUMBERS);
+	if (!model_is_sealed(&shape))
+		check_count((int64) model_number_count(&shape), "numbers", MODEL_MAX_NUMBERS);
 }
 
 static int
 compare_names(const ListCell *a, const ListCell *b)
 {
+	work_check_interrupts();
 	return strcmp(lfirst(a), lfirst(b));
 }
 
@@ -69,11 +72,54 @@ check_names(List *names, const char *key, int expected, const char *what)
 	list_free(sorted);
 }
 
+static bool
+has_name(List *names, const char *name)
+{
+	for (int i = 0; i < list_length(names); i++)
+		if (strcmp(list_nth(names, i), name) == 0)
+			return true;
+	return false;
+}
+
+static void
+check_categories(Jsonb *categories, List *feature_names)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(&categories->root);
+	JsonbValue value;
+
+	if (JsonbIteratorNext(&iterator, &value, true) != WJB_BEGIN_OBJECT)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("a model's categories must be a JSON object"));
+	while (JsonbIteratorNext(&iterator, &value, true) == WJB_KEY)
+	{
+		char *feature = pnstrdup(value.val.string.val, value.val.string.len);
+		char *key = psprintf("categories.%s", feature);
+
+		work_check_interrupts();
+		if (!has_name(feature_names, feature))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("categories has \"%s\", which is not among feature_names", feature));
+		JsonbIteratorNext(&iterator, &value, true);
+
+		List *names = value.type == jbvBinary ? model_names(value.val.binary.data) : NIL;
+
+		if (value.type != jbvBinary || !JsonContainerIsArray(value.val.binary.data) ||
+		    list_length(names) != (int) JsonContainerSize(value.val.binary.data))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("%s must be an array of strings or numbers", key));
+		check_names(names, key, list_length(names), "");
+	}
+}
+
 void
 model_check_names(const ModelDetails *details, int outcomes, int features)
 {
 	check_names(details->outcomes, "outcomes", outcomes, "outcomes");
 	check_names(details->feature_names, "feature_names", features, "features");
+	check_count(Max(1, list_length(details->one_hot)), "names in one_hot", MAX_FEATURES);
+	check_names(details->one_hot, "one_hot", list_length(details->one_hot), "");
+	if (details->categories)
+		check_categories(details->categories, details->feature_names);
 }
 
 static void
@@ -95,6 +141,9 @@ pack_details(const ModelDetails *details)
 	json_open_object(&json, NULL);
 	add_names(&json, "outcomes", details->outcomes);
 	add_names(&json, "feature_names", details->feature_names);
+	add_names(&json, "one_hot", details->one_hot);
+	if (details->categories && JB_ROOT_COUNT(details->categories) > 0)
+		json_add_jsonb(&json, "categories", details->categories);
 	if (details->training && !JB_ROOT_IS_OBJECT(details->training))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("a model's training must be a JSON object"));
@@ -110,21 +159,41 @@ pack_details(const ModelDetails *details)
 	return packed;
 }
 
+static Model *
+allocate(Model header, size_t count, const ModelDetails *details)
+{
+	model_check_names(details, header.outcomes, header.features);
+
+	Jsonb *packed = pack_details(details);
+	size_t numbers_size = (count + MODEL_PADDING) * sizeof(double);
+	size_t size = sizeof(Model) + numbers_size + VARSIZE(packed);
+	Model *model = work_alloc(size, 1);
+
+	*model = header;
+	SET_VARSIZE(model, size);
+	memcpy((char *) model->numbers + numbers_size, packed, VARSIZE(packed));
+	return model;
+}
+
 Model *
 model_new(ModelKind kind, int64 parts, int64 outcomes, int64 features, const ModelDetails *details)
 {
 	model_check_shape(kind, parts, outcomes, features);
-	model_check_names(details, (int) outcomes, (int) features);
 
 	Model header = {0, MODEL_VERSION, kind, outcomes, features, parts};
-	Jsonb *packed = pack_details(details);
-	size_t size = sizeof(Model) + (model_number_count(&header) + MODEL_PADDING) * sizeof(double) +
-	              VARSIZE(packed);
-	Model *model = work_zero(palloc(size), size);
 
-	*model = header;
-	SET_VARSIZE(model, size);
-	memcpy(model_details(model), packed, VARSIZE(packed));
+	return allocate(header, model_ops(kind)->number_count(&header), details);
+}
+
+Model *
+model_new_sealed(Model header, size_t count, const ModelDetails *details)
+{
+	model_check_shape(header.kind, header.parts, header.outcomes, header.features);
+	check_count((int64) count, "numbers", MODEL_MAX_NUMBERS);
+
+	Model *model = allocate(header, SEAL_NUMBERS + count, details);
+
+	model_seal(model)->number_count = (int64) (SEAL_NUMBERS + count);
 	return model;
 }
 
@@ -133,7 +202,7 @@ model_finish(Model *model)
 {
 	size_t count = model_number_count(model);
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = model_first_number(model); i < count; i++)
 	{
 		if (!isfinite(model->numbers[i]))
 			ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
@@ -142,8 +211,22 @@ model_finish(Model *model)
 		model->numbers[i] += 0.0;
 	}
 	model_ops(model->kind)->finish(model);
+	if (model_is_sealed(model))
+		memcpy(model_seal(model)->digest,
+		       VARDATA(DatumGetPointer(DirectFunctionCall1(sha256_bytea, PointerGetDatum(model)))),
+		       sizeof(model_seal(model)->digest));
 	model_assert_layout(model);
 	return model;
+}
+
+void
+reject_feature_count(const Model *model, int count)
+{
+	ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+	        errmsg_plural("features has %d element, but the model takes %d",
+	                      "features has %d elements, but the model takes %d", count, count,
+	                      model->features),
+	        errhint("Pass the features that the model was trained on, in the same order."));
 }
 
 JsonbContainer *
@@ -154,4 +237,40 @@ model_detail(const Model *model, const char *key)
 	if (!getKeyJsonValueFromContainer(&model_details(model)->root, key, (int) strlen(key), &value))
 		return NULL;
 	return value.val.binary.data;
+}
+
+List *
+model_names(JsonbContainer *array)
+{
+	List *names = NIL;
+
+	for (uint32 i = 0; array && JsonContainerIsArray(array) && i < JsonContainerSize(array); i++)
+	{
+		JsonbValue *name = getIthJsonbValueFromContainer(array, i);
+
+		work_check_interrupts();
+		if (name->type == jbvString)
+			names = lappend(names, pnstrdup(name->val.string.val, name->val.string.len));
+		else if (name->type == jbvNumeric || name->type == jbvBool)
+			names = lappend(names, JsonbToCString(NULL, &JsonbValueToJsonb(name)->root, 0));
+	}
+	return names;
+}
+
+static Jsonb *
+detail_as_jsonb(const Model *model, const char *key)
+{
+	JsonbValue *value =
+	    getKeyJsonValueFromContainer(&model_details(model)->root, key, (int) strlen(key), NULL);
+
+	return value ? JsonbValueToJsonb(value) : NULL;
+}
+
+ModelDetails
+model_read_details(const Model *model)
+{
+	return (ModelDetails){model_names(model_detail(model, "outcomes")),
+	                      model_names(model_detail(model, "feature_names")),
+	                      detail_as_jsonb(model, "training"), detail_as_jsonb(model, "categories"),
+	                      model_names(model_detail(model, "one_hot"))};
 }

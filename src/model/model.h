@@ -8,14 +8,6 @@
 #include "model/kind.h"
 #include "pg/compat.h"
 
-/* What a model holds beside its numbers. Each may be NIL or NULL. */
-typedef struct ModelDetails
-{
-	List *outcomes;      /* C strings */
-	List *feature_names; /* C strings */
-	Jsonb *training;     /* an object, whose keys ef_describe returns beside the shape */
-} ModelDetails;
-
 /* Refuses a shape past the limits. Call it before long work that would end in such a model. */
 extern void model_check_shape(ModelKind kind, int64 parts, int64 outcomes, int64 features);
 
@@ -26,6 +18,9 @@ extern void model_check_names(const ModelDetails *details, int outcomes, int fea
 extern Model *model_new(ModelKind kind, int64 parts, int64 outcomes, int64 features,
                         const ModelDetails *details);
 
+/* The same for a sealed kind, with room for `count` numbers after the seal. */
+extern Model *model_new_sealed(Model header, size_t count, const ModelDetails *details);
+
 /* Checks the numbers, rescales rounded probabilities, and turns -0, which jsonb lacks, into 0. */
 extern Model *model_finish(Model *model);
 
@@ -35,10 +30,11 @@ extern void model_check_version(double version);
 static inline size_t
 model_number_count(const Model *model)
 {
-	return model_ops(model->kind)->number_count(model);
+	return model_is_sealed(model) ? (size_t) model_seal(model)->number_count
+	                              : model_ops(model->kind)->number_count(model);
 }
 
-/* An object with any of the keys "outcomes", "feature_names" and "training". */
+/* An object with any of the DETAIL_KEYS. */
 static inline Jsonb *
 model_details(const Model *model)
 {
@@ -57,7 +53,22 @@ model_assert_layout(const Model *model)
 	Assert(JB_ROOT_IS_OBJECT(model_details(model)));
 }
 
+extern void reject_feature_count(const Model *model, int count) __attribute__((noreturn));
+
+static inline void
+check_feature_count(const Model *model, int count)
+{
+	model_assert_layout(model);
+	if (unlikely(count != model->features))
+		reject_feature_count(model, count);
+}
+
 /* The array or object under one of those keys, or NULL. */
 extern JsonbContainer *model_detail(const Model *model, const char *key);
+
+/* A JSON array of strings as a List of C strings. NIL for NULL. */
+extern List *model_names(JsonbContainer *array);
+
+extern ModelDetails model_read_details(const Model *model);
 
 #endif

@@ -29,7 +29,12 @@ read_numbers(const Document *array, int count, const char *each, double *numbers
 		numbers[i * stride] = array->numbers[i];
 }
 
-/* The fewest digits that read back as the same number, whatever extra_float_digits says. */
+char *
+number_text(double number)
+{
+	return double_to_shortest_decimal(number);
+}
+
 void
 write_number(StringInfo text, const char *before, double number)
 {

@@ -14,6 +14,9 @@ extern void check_length(const Document *array, int length, int expected, const 
 extern void read_numbers(const Document *array, int count, const char *each, double *numbers,
                          size_t stride);
 
+/* The fewest digits that read back as the same number, whatever extra_float_digits says. */
+extern char *number_text(double number);
+
 /* These write `before` first. */
 extern void write_number(StringInfo text, const char *before, double number);
 extern void write_numbers(StringInfo text, const char *before, int count, const double *numbers,

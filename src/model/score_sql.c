@@ -1,4 +1,4 @@
-/* ef_probabilities, ef_predict and ef_neighbor_distance, for both model types. */
+/* ef_probabilities, ef_predict and ef_neighbor_distance, for mixtures and neighbours. */
 #include "postgres.h"
 
 #include <math.h>
@@ -20,13 +20,7 @@ read_features(FunctionCallInfo fcinfo, const Model *model, Vector *features)
 {
 	bool complete = vector_read_nullable(features, PG_GETARG_DATUM(1), "features");
 
-	model_assert_layout(model);
-	if (unlikely(features->length != model->features))
-		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-		        errmsg_plural("features has %d element, but the model takes %d",
-		                      "features has %d elements, but the model takes %d", features->length,
-		                      features->length, model->features),
-		        errhint("Pass the features that the model was trained on, in the same order."));
+	check_feature_count(model, features->length);
 	return complete;
 }
 

@@ -2,8 +2,6 @@
 
 #include "model/text.h"
 
-#define DETAIL_KEYS "outcomes", "feature_names", "training"
-
 static const char *const detail_keys[] = {DETAIL_KEYS, NULL};
 
 static List *
@@ -21,10 +19,13 @@ static ModelDetails
 read_details(const Document *root)
 {
 	Document *training = document_find(root, "training");
+	Document *categories = document_find(root, "categories");
 
 	return (ModelDetails){.outcomes = read_names(document_find(root, "outcomes")),
 	                      .feature_names = read_names(document_find(root, "feature_names")),
-	                      .training = training ? document_as_jsonb(training) : NULL};
+	                      .training = training ? document_as_jsonb(training) : NULL,
+	                      .categories = categories ? document_as_jsonb(categories) : NULL,
+	                      .one_hot = read_names(document_find(root, "one_hot"))};
 }
 
 ModelDetails
@@ -36,47 +37,48 @@ model_details_from_text(const char *json)
 	return read_details(root);
 }
 
+List *
+model_read_parts(const Document *root, const char *name, const char *const *keys)
+{
+	List *parts = document_elements(document_require(root, name), DOCUMENT_OBJECT);
+
+	for (int i = 0; i < list_length(parts); i++)
+		document_check_keys(list_nth(parts, i), keys);
+	return parts;
+}
+
 Model *
 model_from_document(ModelKind kind, const Document *root)
 {
-	const ModelOps *ops = model_ops(kind);
-	const char *const keys[] = {"version", ops->parts_name, DETAIL_KEYS, NULL};
-	int outcomes;
-	int features;
-
-	document_check_keys(root, keys);
+	document_check_keys(root, model_ops(kind)->keys);
 	model_check_version(document_number(document_require(root, "version")));
-
-	List *parts = document_elements(document_require(root, ops->parts_name), DOCUMENT_OBJECT);
-
-	for (int i = 0; i < list_length(parts); i++)
-		document_check_keys(list_nth(parts, i), ops->part_keys);
 
 	ModelDetails details = read_details(root);
 
-	ops->read_shape(linitial(parts), &outcomes, &features);
+	return model_finish(model_ops(kind)->read(root, &details));
+}
 
-	Model *model = model_new(kind, list_length(parts), outcomes, features, &details);
-
+void
+model_write_parts(StringInfo text, const Model *model,
+                  void (*write_part)(StringInfo, const Model *, int))
+{
+	appendStringInfo(text, ", \"%s\": ", model_ops(model->kind)->parts_name);
 	for (int i = 0; i < model->parts; i++)
-		ops->read_part(model, i, list_nth(parts, i));
-	return model_finish(model);
+	{
+		appendStringInfoString(text, i == 0 ? "[" : ", ");
+		write_part(text, model, i);
+	}
+	appendStringInfoChar(text, ']');
 }
 
 char *
 model_to_text(const Model *model)
 {
-	const ModelOps *ops = model_ops(model->kind);
 	StringInfoData text;
 
 	initStringInfo(&text);
-	appendStringInfo(&text, "{\"version\": %d, \"%s\": ", model->version, ops->parts_name);
-	for (int i = 0; i < model->parts; i++)
-	{
-		appendStringInfoString(&text, i == 0 ? "[" : ", ");
-		ops->write_part(&text, model, i);
-	}
-	appendStringInfoChar(&text, ']');
+	appendStringInfo(&text, "{\"version\": %d", model->version);
+	model_ops(model->kind)->write(&text, model);
 	for (const char *const *key = detail_keys; *key; key++)
 	{
 		JsonbContainer *detail = model_detail(model, *key);

@@ -11,9 +11,9 @@
 #include "pg/vector.h"
 
 static pg_noinline void
-reject_not_finite(const double *values, const char *name)
+reject_not_finite(const double *values, const char *name, bool allows_nan)
 {
-	while (isfinite(*values))
+	while (isfinite(*values) || (allows_nan && isnan(*values)))
 		values++;
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 	        errmsg("%s must hold finite numbers, but has %s", name, float8out_internal(*values)),
@@ -63,8 +63,33 @@ vector_read_nullable(Vector *vector, Datum datum, const char *name)
 		return false;
 	vector->magnitude = largest_magnitude(vector->values, vector->length);
 	if (unlikely(!isfinite(vector->magnitude)))
-		reject_not_finite(vector->values, name);
+		reject_not_finite(vector->values, name, false);
 	return true;
+}
+
+void
+vector_read_with_gaps(Vector *vector, Datum datum, const char *name)
+{
+	ArrayType *array = unpack(vector, datum);
+	const bits8 *known = ARR_NULLBITMAP(array);
+	bool has_infinity = false;
+
+	if (unlikely(ARR_NDIM(array) != 1 || ARR_DIMS(array)[0] == 0))
+		reject_shape(array, name);
+	vector->length = ARR_DIMS(array)[0];
+	vector->values = (const double *) ARR_DATA_PTR(array);
+	if (known)
+	{
+		double *filled = palloc(vector->length * sizeof(double));
+
+		for (int i = 0; i < vector->length; i++)
+			filled[i] = known[i / BITS_PER_BYTE] >> i % BITS_PER_BYTE & 1 ? *vector->values++ : NAN;
+		vector->values = filled;
+	}
+	for (int i = 0; i < vector->length; i++)
+		has_infinity |= fabs(vector->values[i]) == INFINITY;
+	if (unlikely(has_infinity))
+		reject_not_finite(vector->values, name, true);
 }
 
 void
@@ -152,4 +177,26 @@ vector_to_array(const double *values, int length)
 
 	memcpy(ARR_DATA_PTR(array), values, length * sizeof(double));
 	return array;
+}
+
+ArrayType *
+vector_to_array_with_gaps(const double *values, int length)
+{
+	int gaps = 0;
+
+	for (int i = 0; i < length; i++)
+		gaps += isnan(values[i]) != 0;
+	if (gaps == 0)
+		return vector_to_array(values, length);
+
+	Datum *elements = palloc(length * sizeof(Datum));
+	bool *nulls = palloc(length * sizeof(bool));
+
+	for (int i = 0; i < length; i++)
+	{
+		elements[i] = Float8GetDatum(values[i]);
+		nulls[i] = isnan(values[i]);
+	}
+	return construct_md_array(elements, nulls, 1, &length, &(int){1}, FLOAT8OID, sizeof(double),
+	                          FLOAT8PASSBYVAL, TYPALIGN_DOUBLE);
 }

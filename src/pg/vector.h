@@ -34,6 +34,9 @@ extern bool vectors_read(Vector *a, Datum a_array, const char *a_name, Vector *b
 /* Here any NULL gives false, and only the length is read. */
 extern bool vector_read_nullable(Vector *vector, Datum array, const char *name);
 
+/* Gives NaN for a NULL, and lets NaN pass. If there are NULLs, the values are a new copy. */
+extern void vector_read_with_gaps(Vector *vector, Datum array, const char *name);
+
 extern void reject_null_element(const char *name) __attribute__((noreturn));
 
 /* `other` completes the error, as in "earlier rows have" or "utility has". */
@@ -45,5 +48,8 @@ extern void vector_check_not_negative(const Vector *vector, const char *name);
 /* A zeroed float8[] to fill through ARR_DATA_PTR. */
 extern ArrayType *vector_new_array(int length);
 extern ArrayType *vector_to_array(const double *values, int length);
+
+/* The same with NULL for NaN. */
+extern ArrayType *vector_to_array_with_gaps(const double *values, int length);
 
 #endif

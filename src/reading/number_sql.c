@@ -14,15 +14,6 @@ enum
 	ARG_NAME
 };
 
-static bool
-parse_number(const char *text, double *number)
-{
-	char *end;
-
-	*number = strtod(skip_spaces(text), &end);
-	return end != skip_spaces(text) && *skip_spaces(end) == '\0';
-}
-
 /* It gives NaN for an unknown value, so that those can be counted apart from NULLs. */
 PG_FUNCTION_INFO_V1(envyfree_number);
 Datum

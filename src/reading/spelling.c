@@ -89,6 +89,15 @@ canonical_number(const char *folded)
 	return digits;
 }
 
+bool
+parse_number(const char *text, double *number)
+{
+	char *end;
+
+	*number = strtod(skip_spaces(text), &end);
+	return end != skip_spaces(text) && *skip_spaces(end) == '\0';
+}
+
 static bool
 is_among(const char *word, const char *const *words)
 {

@@ -24,6 +24,9 @@ extern const char *skip_spaces(const char *value);
  */
 extern char *canonical_number(const char *folded);
 
+/* Whether the text is one number, with or without spaces around it. */
+extern bool parse_number(const char *text, double *number);
+
 #define NO_TRUTH (-1)
 
 /* One spelling of a class, in each of the ways that it can be read. */

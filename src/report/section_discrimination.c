@@ -1,6 +1,7 @@
 /* The report's section on discrimination risk: of a model, or of stored predictions. */
 #include "postgres.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "core/base/work.h"
@@ -33,7 +34,9 @@ refuse_keys(const Spec *spec, const char *const *keys, const char *problem)
 static void
 plan_model(Spec *spec, RiskPlan *plan, const char *model)
 {
-	AuditArguments *audit = &(AuditArguments){model, plan->sensitive};
+	AuditArguments *audit = &(AuditArguments){
+	    {model, 0, options_number(&spec->options, "threshold", NAN, -DBL_MAX, DBL_MAX)},
+	    plan->sensitive};
 	Jsonb *domains = spec_object(spec, "domains");
 
 	refuse_keys(spec, (const char *[]){"prediction", "perturbed", NULL},
@@ -70,10 +73,10 @@ plan_discrimination(Spec *spec)
 		plan_model(spec, plan, model);
 	else
 	{
-		refuse_keys(
-		    spec,
-		    (const char *[]){"by", "domains", "positive", "probability", "max_group_risk", NULL},
-		    "needs model");
+		refuse_keys(spec,
+		            (const char *[]){"by", "domains", "positive", "probability", "threshold",
+		                             "max_group_risk", NULL},
+		            "needs model");
 		plan->prediction = spec_column(spec, "prediction", "prediction");
 		plan->perturbed = spec_column(spec, "perturbed", "perturbed");
 		spec_check_distinct(plan->prediction, plan->perturbed);
@@ -287,12 +290,14 @@ static const MeasureInfo measures[] = {{"worst_case_risk", UNIT_SHARE, CHART_NON
                                         "Discrimination risk", QUESTION, describe_risk, "from"},
                                        {NULL}};
 
-static const char *const keys[] = {"model",    "sensitive",      "by",          "domains",
-                                   "positive", "probability",    "prediction",  "perturbed",
-                                   "max_risk", "max_group_risk", SETTINGS_KEYS, NULL};
+static const char *const keys[] = {
+    "model",          "sensitive",   "by",        "domains",   "positive",
+    "probability",    "prediction",  "perturbed", "threshold", "max_risk",
+    "max_group_risk", SETTINGS_KEYS, NULL};
 
 static const AuditedKey audited_keys[] = {{"sensitive", "Changed to test the model"},
                                           {"model", "Fingerprint of the model", .is_private = true},
+                                          {"threshold", "Score that selects"},
                                           {"by", "Risk by", true},
                                           {"max_risk", "Most risk allowed", true},
                                           {"max_group_risk", "Most risk allowed in a group", true},

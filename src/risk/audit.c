@@ -119,8 +119,7 @@ audit_plan(const Source *source, const AuditArguments *arguments)
 	plan->arguments = *arguments;
 	plan->sensitive = source_columns(source, arguments->sensitive, "sensitive");
 	plan->by = source_columns(source, arguments->by, "by");
-	plan->model =
-	    counterfactuals_model(source, arguments->model, plan->sensitive, arguments->reading);
+	plan->model = audited_expression(source, arguments->model, plan->sensitive, arguments->reading);
 	if (!arguments->is_for_report)
 		counterfactuals_check_model(plan->model, plan->sensitive);
 	plan->columns = list_concat(list_concat_copy(plan->sensitive, plan->model->columns), plan->by);

@@ -9,11 +9,11 @@
 
 #include "core/stats/intervals.h"
 #include "reading/grouping.h"
-#include "risk/expression.h"
+#include "risk/audited_model.h"
 
 typedef struct AuditArguments
 {
-	const char *model;       /* one SQL expression */
+	AuditedModel model;
 	List *sensitive;         /* column names, as C strings */
 	List *by;                /* the same, or NIL */
 	JsonbContainer *domains; /* or NULL */

@@ -24,9 +24,8 @@ add_row(ResultBuilder *result, const AuditRow *row)
 	result_end_row(result);
 }
 
-PG_FUNCTION_INFO_V1(discrimination_audit);
-Datum
-discrimination_audit(PG_FUNCTION_ARGS)
+static Datum
+run_audit(FunctionCallInfo fcinfo, bool is_forest)
 {
 	ResultBuilder result;
 	ListCell *cell;
@@ -35,7 +34,7 @@ discrimination_audit(PG_FUNCTION_ARGS)
 
 	Job job = job_begin();
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
-	AuditArguments arguments = {.model = argument_text(fcinfo, 1, "model")};
+	AuditArguments arguments = {.model = argument_audited_model(fcinfo, is_forest)};
 
 	arguments.sensitive = argument_names(fcinfo, 2, "sensitive", true);
 	arguments.by = argument_names(fcinfo, 3, "by", false);
@@ -54,4 +53,18 @@ discrimination_audit(PG_FUNCTION_ARGS)
 	source_close(source);
 	job_end(&job);
 	return (Datum) 0;
+}
+
+PG_FUNCTION_INFO_V1(discrimination_audit);
+Datum
+discrimination_audit(PG_FUNCTION_ARGS)
+{
+	return run_audit(fcinfo, false);
+}
+
+PG_FUNCTION_INFO_V1(discrimination_audit_forest);
+Datum
+discrimination_audit_forest(PG_FUNCTION_ARGS)
+{
+	return run_audit(fcinfo, true);
 }

@@ -14,6 +14,7 @@
 #include "pg/result.h"
 #include "pg/settings.h"
 #include "reading/prediction.h"
+#include "risk/audited_model.h"
 #include "risk/counterfactuals.h"
 
 /* The columns of a case as it is sorted, by the first two. */
@@ -159,9 +160,8 @@ return_cases(ResultBuilder *result, const Cases *cases, int64 top)
 	tuplesort_end(cases->sort);
 }
 
-PG_FUNCTION_INFO_V1(discrimination_cases);
-Datum
-discrimination_cases(PG_FUNCTION_ARGS)
+static Datum
+find_cases(FunctionCallInfo fcinfo, bool is_forest)
 {
 	ResultBuilder result;
 
@@ -173,7 +173,7 @@ discrimination_cases(PG_FUNCTION_ARGS)
 	List *sensitive =
 	    source_columns(source, argument_names(fcinfo, 2, "sensitive", true), "sensitive");
 	const Expression *model =
-	    counterfactuals_model(source, argument_text(fcinfo, 1, "model"), sensitive, reading);
+	    audited_expression(source, argument_audited_model(fcinfo, is_forest), sensitive, reading);
 	JsonbContainer *domains = PG_ARGISNULL(3) ? NULL : &PG_GETARG_JSONB_P(3)->root;
 
 	counterfactuals_check_model(model, sensitive);
@@ -205,4 +205,18 @@ discrimination_cases(PG_FUNCTION_ARGS)
 	source_close(source);
 	job_end(&job);
 	return (Datum) 0;
+}
+
+PG_FUNCTION_INFO_V1(discrimination_cases);
+Datum
+discrimination_cases(PG_FUNCTION_ARGS)
+{
+	return find_cases(fcinfo, false);
+}
+
+PG_FUNCTION_INFO_V1(discrimination_cases_forest);
+Datum
+discrimination_cases_forest(PG_FUNCTION_ARGS)
+{
+	return find_cases(fcinfo, true);
 }

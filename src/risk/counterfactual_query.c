@@ -288,9 +288,9 @@ counterfactual_query_build(const ValueCombinations *combinations, List *columns)
 	appendStringInfo(&sql, " FROM %s", source_undivided(combinations->source));
 
 	query->sql = sql.data;
-	/* Only the hook matters, but Citus crashes on an empty list of parameters. */
+	/* There is one even if it is not used, since Citus crashes on an empty list. */
 	query->parameters = makeParamList(1);
-	query->parameters->params[0] = (ParamExternData){.isnull = true};
+	query->parameters->params[0] = combinations->model->parameter;
 	query->parameters->parserSetup = set_up_parser;
 	query->parameters->parserSetupArg = query;
 	return query;

@@ -29,14 +29,6 @@ typedef struct CounterfactualRun
 	int64 next_progress;
 } CounterfactualRun;
 
-Expression *
-counterfactuals_model(const Source *source, const char *text, List *sensitive,
-                      const Reading *reading)
-{
-	/* Codes for unknown are found in text. */
-	return expression_parse(source, text, sensitive, reading->unknown.has_numbers);
-}
-
 void
 counterfactuals_check_model(const Expression *model, List *sensitive)
 {

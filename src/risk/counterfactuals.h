@@ -34,9 +34,6 @@ typedef struct CounterfactualScan
 	void *context;
 } CounterfactualScan;
 
-extern Expression *counterfactuals_model(const Source *source, const char *text, List *sensitive,
-                                         const Reading *reading);
-
 /* Refuses a model that reads none of the sensitive SourceColumns. */
 extern void counterfactuals_check_model(const Expression *model, List *sensitive);
 

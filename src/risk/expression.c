@@ -154,6 +154,12 @@ number_columns(Node *tree, Numbering *numbering)
 	return replace_rte_variables(tree, SOURCE_VARNO, 0, number_column, numbering, NULL);
 }
 
+Oid
+expression_type(const Source *source, const char *text)
+{
+	return exprType((Node *) linitial_node(TargetEntry, analyse(source, text)->targetList)->expr);
+}
+
 Expression *
 expression_parse(const Source *source, const char *text, List *sensitive, bool as_text)
 {
@@ -171,6 +177,7 @@ expression_parse(const Source *source, const char *text, List *sensitive, bool a
 		        errhint("Audit the decision, or cast the result to text."));
 	if (as_text && expression->type != BOOLOID)
 		expression->type = TEXTOID;
+	expression->parameter.isnull = true;
 	expression->has_subqueries = query->hasSubLinks;
 	expression->is_immutable = !query->hasSubLinks && !contain_mutable_functions(tree);
 

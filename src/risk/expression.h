@@ -5,6 +5,7 @@
 #ifndef ENVYFREE_RISK_EXPRESSION_H
 #define ENVYFREE_RISK_EXPRESSION_H
 
+#include "nodes/params.h"
 #include "parser/parse_node.h"
 
 #include "pg/source.h"
@@ -19,12 +20,15 @@ typedef struct Expression
 	List *columns; /* the SourceColumns that the two read */
 	bool has_subqueries;
 	bool is_immutable;
+	ParamExternData parameter; /* that the trees may read as $1 */
+	List *encoders;            /* of the stored models that it gives the source's rows to */
 } Expression;
 
 /* Call it before source_keep(). `sensitive` is a List of SourceColumns. With `as_text`, numbers are
  * cast to text. */
 extern Expression *expression_parse(const Source *source, const char *text, List *sensitive,
                                     bool as_text);
+extern Oid expression_type(const Source *source, const char *text);
 extern bool expression_reads(const Expression *expression, const SourceColumn *column);
 
 /* Says what to read in place of a column, given as its Var and its name; NULL for no change. */

@@ -4,6 +4,7 @@
 #include "utils/memutils.h"
 
 #include "core/base/work.h"
+#include "model/encoder.h"
 #include "pg/scan.h"
 #include "pg/settings.h"
 #include "risk/value_combinations.h"
@@ -82,6 +83,18 @@ combinations_observe(Source *source, const Expression *model, List *sensitive,
 	return combinations;
 }
 
+static void
+check_known(const Expression *model, const SensitiveAttribute *attribute)
+{
+	Datum *values = WORK_ALLOC(Datum, attribute->count);
+	ListCell *cell;
+
+	for (int i = 0; i < attribute->count; i++)
+		values[i] = attribute->values[i]->value;
+	foreach (cell, model->encoders)
+		encoder_check_known(lfirst(cell), attribute->column->position, values, attribute->count);
+}
+
 void
 combinations_lay_out(ValueCombinations *combinations, bool skips_single_values)
 {
@@ -99,6 +112,7 @@ combinations_lay_out(ValueCombinations *combinations, bool skips_single_values)
 		attribute_check(attribute);
 		if (!expression_reads(combinations->model, attribute->column))
 			continue;
+		check_known(combinations->model, attribute);
 		attribute->axis = combinations->axis_count;
 		combinations->axes[combinations->axis_count++] = attribute;
 		count *= attribute_slot_count(attribute);

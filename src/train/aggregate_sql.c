@@ -1,6 +1,7 @@
 /* fit_ef_mixture's transition, combine and final functions. */
 #include "postgres.h"
 
+#include "core/base/limits.h"
 #include "pg/arguments.h"
 #include "pg/job.h"
 #include "train/fit.h"
@@ -32,7 +33,15 @@ fit_ef_mixture_step(PG_FUNCTION_ARGS)
 
 		sample = sample_start(sample, fit_row_shape(&row), options.max_rows, options.seed);
 	}
-	return state_result(fcinfo, sample_add(sample, &row));
+	fit_check_shape(fit_row_shape(&row), sample_shape(sample));
+
+	double values[MAX_FEATURES + 2 * MAX_OUTCOMES];
+	double *utility = values + sample->features;
+
+	memcpy(values, row.features.values, sample->features * sizeof(double));
+	memcpy(utility, row.utility.values, sample->outcomes * sizeof(double));
+	memcpy(utility + sample->outcomes, row.loss.values, sample->outcomes * sizeof(double));
+	return state_result(fcinfo, sample_add(sample, values));
 }
 
 PG_FUNCTION_INFO_V1(fit_ef_mixture_combine);

@@ -27,6 +27,7 @@ typedef struct FitShape
 	int features;
 	int outcomes;
 	const char *options;
+	int extras;
 } FitShape;
 
 static inline FitShape

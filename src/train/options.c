@@ -61,7 +61,7 @@ fit_options_read(Jsonb *jsonb, int features, int outcomes)
 	        options_number(&given, "confidence", DEFAULT_CONFIDENCE, -INFINITY, INFINITY)),
 	    .optimize_weights = options_boolean(&given, "optimize_weights", true),
 	    .seed = options_integer(&given, "seed", 0, PG_INT64_MIN, PG_INT64_MAX),
-	    .max_rows = (int) options_integer(&given, "max_rows", 200000, 1, SAMPLE_MAX_ROWS),
+	    .max_rows = (int) options_integer(&given, "max_rows", DEFAULT_MAX_ROWS, 1, SAMPLE_MAX_ROWS),
 	    .holdout = options_number(&given, "holdout", NAN, 0, MAX_HOLDOUT),
 	    .names = {.outcomes = options_names(&given, "outcomes"),
 	              .feature_names = options_names(&given, "feature_names")}};

@@ -19,16 +19,10 @@
 #define COPIES_IN_MEMORY 6
 #define TRAINING_BYTES_PER_ROW 200
 
-static int
-row_length(const Sample *sample)
-{
-	return sample->features + 2 * sample->outcomes;
-}
-
 static size_t
 slot_size(const Sample *sample)
 {
-	return sizeof(SampleSlot) + row_length(sample) * sizeof(double);
+	return sizeof(SampleSlot) + sample_row_length(sample) * sizeof(double);
 }
 
 static size_t
@@ -111,7 +105,7 @@ compare_rows(const DistinctRow *a, const DistinctRow *b, const size_t *value_byt
 int
 sample_distinct_rows(const Sample *sample, DistinctRow *rows)
 {
-	size_t value_bytes = row_length(sample) * sizeof(double);
+	size_t value_bytes = sample_row_length(sample) * sizeof(double);
 	int count = 0;
 
 	for (int i = 0; i < sample->used; i++)
@@ -208,6 +202,7 @@ sample_start(const Sample *sample, FitShape shape, int max_rows, uint64 seed)
 	               .highest_hash = PG_UINT64_MAX,
 	               .features = shape.features,
 	               .outcomes = shape.outcomes,
+	               .extras = shape.extras,
 	               .options_size = (int32) strlen(shape.options) + 1};
 	double memory = Min(max_memory_bytes(), 1.5 * MaxAllocSize);
 	double fitting = memory / (COPIES_IN_MEMORY * slot_size(&head) + TRAINING_BYTES_PER_ROW);
@@ -220,36 +215,25 @@ sample_start(const Sample *sample, FitShape shape, int max_rows, uint64 seed)
 	return started;
 }
 
-/* Copies and hashes. The terms are independent, so the processor overlaps them. */
-static inline uint64
-copy_values(double *to, const double *from, int count, uint64 *salt)
-{
-	uint64 sum = 0;
-
-	for (int i = 0; i < count; i++)
-	{
-		uint64 bits;
-
-		to[i] = from[i] + 0.0; /* -0 is 0 */
-		memcpy(&bits, &to[i], sizeof(bits));
-		sum += hash_mix(bits + (*salt += RANDOM_STRIDE));
-	}
-	return sum;
-}
-
 Sample *
-sample_add(Sample *sample, const FitRow *row)
+sample_add(Sample *sample, const double *row)
 {
-	fit_check_shape(fit_row_shape(row), sample_shape(sample));
 	sample = with_free_slot(sample);
 
 	SampleSlot *slot = slot_at(sample, sample->used);
-	double *values = slot->values + sample->features;
 	uint64 salt = hash_mix(sample->seed);
-	uint64 sum = copy_values(slot->values, row->features.values, sample->features, &salt);
+	uint64 sum = 0;
 
-	sum += copy_values(values, row->utility.values, sample->outcomes, &salt);
-	sum += copy_values(values + sample->outcomes, row->loss.values, sample->outcomes, &salt);
+	/* The terms are independent, so the processor overlaps them. */
+	for (int i = 0, length = sample_row_length(sample); i < length; i++)
+	{
+		double value = isnan(row[i]) ? NAN : row[i] + 0.0; /* one NaN, and one 0 */
+		uint64 bits;
+
+		memcpy(&bits, &value, sizeof(bits));
+		slot->values[i] = value;
+		sum += hash_mix(bits + (salt += RANDOM_STRIDE));
+	}
 	slot->hash = hash_mix(sum);
 	slot->count = 1;
 	count_rows(sample, slot->hash, 1);
@@ -308,7 +292,7 @@ static bool
 layout_is_valid(const Sample *sample, size_t size)
 {
 	if (!is_between(sample->features, 1, MAX_FEATURES) ||
-	    !is_between(sample->outcomes, 1, MAX_OUTCOMES) ||
+	    !is_between(sample->outcomes, 1, MAX_OUTCOMES) || sample->extras != 0 ||
 	    !is_between(sample->capacity, 1, SAMPLE_MAX_ROWS) ||
 	    !is_between(sample->used, 1, sample->slots) || sample->options_size < 1 ||
 	    sample_size(sample, sample->slots, sample->has_sketch) > size)
@@ -343,7 +327,7 @@ sample_is_valid(const void *state, size_t size)
 		if (slot->count < 1 || slot->count > uncounted)
 			return false;
 		uncounted -= slot->count;
-		for (int k = 0; k < row_length(sample); k++)
+		for (int k = 0; k < sample_row_length(sample); k++)
 			if (!isfinite(slot->values[k]))
 				return false;
 	}

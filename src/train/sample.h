@@ -1,6 +1,6 @@
 /*
- * The sampler: the state of fit_ef_mixture. Its sample depends on the rows and the seed, but not on
- * the rows' order or on how workers shared them.
+ * The sampler of every fit, and the state of fit_ef_mixture. Its sample depends on the rows and the
+ * seed, but not on the rows' order or on how workers shared them.
  *
  * Rows have no ids, so each gets a seeded hash of its values. The sample is the `capacity` distinct
  * rows with the lowest hashes, each with its count (bottom-k sampling). Every distinct row is kept
@@ -22,6 +22,7 @@
 #include "pg/state.h"
 #include "train/fit_input.h"
 
+#define DEFAULT_MAX_ROWS 200000
 #define SAMPLE_MAX_ROWS 100000000
 
 /* Until the first usable row, all but `skipped` is 0. */
@@ -39,7 +40,7 @@ typedef struct Sample
 	int32 used;
 	int32 has_sketch;
 	int32 options_size;
-	int32 unused; /* aligns `data` */
+	int32 extras; /* numbers in a row after its features, utilities and losses */
 	/* The options' text with its terminator, then the slots, then the sketch. */
 	char data[FLEXIBLE_ARRAY_MEMBER];
 } Sample;
@@ -50,13 +51,19 @@ extern const StateKind sample_kind;
 
 /* Each returns the state that replaces `sample`. */
 extern Sample *sample_start(const Sample *sample, FitShape shape, int max_rows, uint64 seed);
-extern Sample *sample_add(Sample *sample, const FitRow *row);
+extern Sample *sample_add(Sample *sample, const double *row);
 extern void *sample_merge(void *sample, const void *other);
 
 static inline FitShape
 sample_shape(const Sample *sample)
 {
-	return (FitShape){sample->features, sample->outcomes, sample->data};
+	return (FitShape){sample->features, sample->outcomes, sample->data, sample->extras};
+}
+
+static inline int
+sample_row_length(const Sample *sample)
+{
+	return sample->features + 2 * sample->outcomes + sample->extras;
 }
 
 /*

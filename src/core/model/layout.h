@@ -1,10 +1,11 @@
 /*
- * How a value of either model type lies in memory and on disk, so that scoring can read it in
+ * How a value of any model type lies in memory and on disk, so that scoring can read it in
  * place: the header, the numbers, MODEL_PADDING zeros, and a jsonb object of names and training.
  */
 #ifndef ENVYFREE_CORE_MODEL_LAYOUT_H
 #define ENVYFREE_CORE_MODEL_LAYOUT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,7 +20,8 @@
 typedef enum ModelKind
 {
 	MODEL_MIXTURE = 1,
-	MODEL_NEIGHBORS = 2
+	MODEL_NEIGHBORS = 2,
+	MODEL_FOREST = 3
 } ModelKind;
 
 typedef struct Model
@@ -29,11 +31,42 @@ typedef struct Model
 	int32_t kind;
 	int32_t outcomes;
 	int32_t features;
-	int32_t parts; /* a mixture's components, or the sampled points */
+	int32_t parts; /* a mixture's components, the sampled points, or the trees */
 	double numbers[];
 } Model;
 
 _Static_assert(offsetof(Model, numbers) == 24, "stored models have a header of this size");
+
+/*
+ * A model with trees is compiled before it scores, and a backend keeps the result. So its first
+ * numbers are a seal, by which it is known without reading the rest.
+ */
+typedef struct ModelSeal
+{
+	int64_t number_count; /* with those of the seal */
+	uint8_t digest[24];   /* the start of the SHA-256 of the whole value, with zeros here */
+} ModelSeal;
+
+#define SEAL_NUMBERS (sizeof(ModelSeal) / sizeof(double))
+
+static inline bool
+model_is_sealed(const Model *model)
+{
+	return model->kind == MODEL_FOREST;
+}
+
+static inline ModelSeal *
+model_seal(const Model *model)
+{
+	return (ModelSeal *) model->numbers;
+}
+
+/* The first of the numbers that are the model's own. */
+static inline size_t
+model_first_number(const Model *model)
+{
+	return model_is_sealed(model) ? SEAL_NUMBERS : 0;
+}
 
 /*
  * A mixture has a weight for each component, and then a table with a column for each component's

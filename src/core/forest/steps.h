@@ -1,0 +1,82 @@
+/*
+ * A forest's splits as tests of small integers, which every kernel walks alike.
+ *
+ * A channel is one way to read a feature. It has the sorted thresholds or categories that any split
+ * holds it against, and a row's key is its place among those. So one search for each channel takes
+ * the place of all comparisons of floats, and of all rules for missing values.
+ */
+#ifndef ENVYFREE_CORE_FOREST_STEPS_H
+#define ENVYFREE_CORE_FOREST_STEPS_H
+
+#include <stdint.h>
+
+#include "core/forest/forest.h"
+
+typedef enum ChannelKind
+{
+	CHANNEL_NUMBER,
+	CHANNEL_NONZERO, /* 0 counts as missing */
+	CHANNEL_CATEGORY,
+	CHANNEL_KINDS
+} ChannelKind;
+
+/*
+ * It has two keys, at twice its position and the next. A number's are both the count of thresholds
+ * under it, and a missing one's are 0 and INT32_MAX, for the splits that send it left and right.
+ * A category's is its position, `count` for any other, and one more if it is missing.
+ */
+typedef struct Channel
+{
+	int feature;
+	ChannelKind kind;
+	int count;
+	double *cuts;
+} Channel;
+
+/* It goes to next[1] if the key is above the operand, or in the set that starts at that byte. */
+typedef struct ForestStep
+{
+	int32_t key; /* its position; complemented for a set */
+	int32_t operand;
+	int32_t next[2]; /* a later step, or the complement of a leaf */
+} ForestStep;
+
+/* One tree's steps and leaves are contiguous. */
+typedef struct TreeSteps
+{
+	int first_step;
+	int steps;
+	int first_leaf;
+} TreeSteps;
+
+typedef struct ForestSteps
+{
+	int channel_count;
+	Channel *channels;
+	ForestStep *steps;
+	uint8_t *sets; /* a bit for each key */
+	bool has_sets;
+	int tree_count;
+	TreeSteps *trees;
+	double *leaves; /* their values, times their tree's weight */
+} ForestSteps;
+
+/* For a checked forest, whose trees are taken in this order. */
+extern ForestSteps steps_of(const Forest *forest, const int *order);
+
+static inline int
+channel_set_bytes(const Channel *channel)
+{
+	return (channel->count + 1) / 8 + 1;
+}
+
+/* NaN is missing. Returns a categorical feature that is not a whole number, or else -1. */
+extern int steps_find_keys(const ForestSteps *steps, bool rounds_features, const double *features,
+                           int32_t *keys);
+
+/* Sets the leaf of each of these trees, which all have steps. `walks` has room for two numbers
+ * each. */
+extern void steps_walk(const ForestSteps *steps, const int32_t *keys, const int *trees, int count,
+                       int32_t *walks, int32_t *leaves);
+
+#endif

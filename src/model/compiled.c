@@ -1,0 +1,114 @@
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "lib/ilist.h"
+
+#include "model/compiled.h"
+#include "pg/job.h"
+#include "pg/scratch.h"
+#include "pg/settings.h"
+
+/* Of envyfree.max_memory: while a transaction runs, and after it. */
+#define BUSY_SHARE 0.25
+#define IDLE_SHARE 0.0625
+
+/* They are searched one by one. */
+#define MAX_KEPT_MODELS 500
+
+typedef struct KeptModel
+{
+	dlist_node link;
+	ModelSeal seal;
+	CompiledModel compiled;
+	MemoryContext memory;
+	size_t bytes;
+} KeptModel;
+
+/* The last used is first. */
+static dlist_head kept = DLIST_STATIC_INIT(kept);
+static size_t kept_bytes;
+static int kept_count;
+
+static void
+forget_down_to(double share, int spared)
+{
+	while (kept_count > spared &&
+	       (kept_count > MAX_KEPT_MODELS || (double) kept_bytes > share * max_memory_bytes()))
+	{
+		KeptModel *oldest = dlist_tail_element(KeptModel, link, &kept);
+
+		dlist_delete(&oldest->link);
+		kept_bytes -= oldest->bytes;
+		kept_count--;
+		MemoryContextDelete(oldest->memory);
+	}
+}
+
+static void
+on_transaction_event(XactEvent event, void *unused)
+{
+	forget_down_to(IDLE_SHARE, 0);
+}
+
+static const Model *
+outline_of(const Model *model)
+{
+	const Jsonb *details = model_details(model);
+	size_t head = sizeof(Model) + sizeof(ModelSeal);
+	size_t size = head + MODEL_PADDING * sizeof(double) + VARSIZE(details);
+	Model *outline = memcpy(work_alloc(size, 1), model, head);
+
+	SET_VARSIZE(outline, size);
+	model_seal(outline)->number_count = SEAL_NUMBERS;
+	memcpy(model_details(outline), details, VARSIZE(details));
+	return outline;
+}
+
+/* Until it is complete its memory is the job's, which an error frees. */
+static KeptModel *
+compile(Datum value)
+{
+	static bool is_registered;
+	Job job = job_begin();
+	const Model *model = (const Model *) PG_DETOAST_DATUM(value);
+	Forest forest = model_ops(model->kind)->trees(model);
+
+	if (!is_registered)
+		RegisterXactCallback(on_transaction_event, NULL);
+	is_registered = true;
+	MemoryContextSwitchTo(
+	    AllocSetContextCreate(job.memory, "envyfree compiled model", ALLOCSET_START_SMALL_SIZES));
+
+	KeptModel *entry = WORK_ALLOC(KeptModel, 1);
+
+	entry->seal = *model_seal(model);
+	entry->compiled.outline = outline_of(model);
+	entry->compiled.scorer = scorer_new(&forest);
+	entry->memory = CurrentMemoryContext;
+	entry->bytes = MemoryContextMemAllocated(entry->memory, true);
+	MemoryContextSetParent(entry->memory, TopMemoryContext);
+	dlist_push_head(&kept, &entry->link);
+	kept_bytes += entry->bytes;
+	kept_count++;
+	job_end(&job);
+	forget_down_to(BUSY_SHARE, 1);
+	return entry;
+}
+
+const CompiledModel *
+compiled_model(const Model *head, Datum value)
+{
+	dlist_iter each;
+
+	dlist_foreach (each, &kept)
+	{
+		KeptModel *entry = dlist_container(KeptModel, link, each.cur);
+
+		if (memcmp(&entry->seal, model_seal(head), sizeof(ModelSeal)) == 0)
+		{
+			dlist_move_head(&kept, &entry->link);
+			return &entry->compiled;
+		}
+	}
+	return &compile(value)->compiled;
+}

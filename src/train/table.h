@@ -1,0 +1,57 @@
+/* Draws the sample of a fit from a source with plain columns: numbers, text categories and NULLs.
+ */
+#ifndef ENVYFREE_TRAIN_TABLE_H
+#define ENVYFREE_TRAIN_TABLE_H
+
+#include "model/model.h"
+#include "pg/options.h"
+#include "train/plain_column.h"
+
+/* The options that every such fit takes. */
+#define TABLE_KEYS "categorical", "seed", "max_rows"
+
+/* A column beside the features. A row in which it is missing is skipped. */
+typedef struct TableField
+{
+	const SourceColumn *column;
+	PlainColumn *plain; /* NULL for an array */
+	bool allows_gaps;   /* in an array, as NaN */
+	int first;          /* its place in a row */
+	int width;
+} TableField;
+
+typedef struct Table
+{
+	const Source *source;
+	Reading *reading;
+	List *features;             /* PlainColumns */
+	List *fields;               /* TableFields */
+	const SourceColumn *weight; /* or NULL */
+	const SourceColumn *person; /* or NULL */
+	List *categorical;          /* the SourceColumns of numbers that are codes */
+	int64 seed;
+	int max_rows;
+
+	/* table_read() sets these. Each row has the features, the fields, a weight and a person. */
+	People people;
+	int weight_at;
+	int person_at;
+	int *categories; /* of each feature; 0 for one of numbers */
+	int64 usable;
+	int64 skipped;
+} Table;
+
+/* From the arguments `source` and `features`, which come first, and `weight` and the one after it.
+ */
+extern Table *table_begin(FunctionCallInfo fcinfo, int weight, const Options *options);
+
+extern TableField *table_add_field(Table *table, const SourceColumn *column);
+
+/* Leaves the people in random order, with each person's rows together. Refuses a source with none.
+ */
+extern void table_read(Table *table);
+
+/* The names of the features, and of their categories. */
+extern ModelDetails table_details(const Table *table);
+
+#endif
