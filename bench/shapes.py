@@ -97,6 +97,8 @@ OPERATIONS = {
     "fit_ef_mixture": fit(),
     "fit_ef_mixture, convex": fit(method="convex"),
     "fit_ef_mixture, certified": fit(max_envy_rate=0.3, tolerance=0.1),
+    "fit_ef_forest": """SELECT pg_column_size(fit_ef_forest('@', '{score,sex,team}', 'utility',
+                                               options => '{"holdout": 0, "rounds": 20}'))""",
     "fit_ef_neighbors": result_of("fit_ef_neighbors(features, utility, loss)"),
     "ef_assign": rows_of("ef_assign('@')"),
     "ef_assign, deterministic": rows_of("ef_assign('@', deterministic => true)"),

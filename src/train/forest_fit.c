@@ -12,7 +12,7 @@
 #define MAX_WARNINGS 5
 
 static char *
-describe_condition(const Table *table, const TreeNode *split, bool went_left)
+describe_condition(const FitTable *table, const TreeNode *split, bool went_left)
 {
 	const PlainColumn *plain = list_nth(table->features, split->feature);
 	const char *names[MAX_BINS + 1] = {0};
@@ -86,7 +86,7 @@ notice_warnings(const ForestFit *fit)
 Jsonb *
 describe_forest_fit(ForestFit *fit)
 {
-	const Table *table = fit->table;
+	const FitTable *table = fit->table;
 	HeldLoss all = {0};
 	JsonBuilder json = {0};
 

@@ -7,7 +7,7 @@
 
 typedef struct ForestFit
 {
-	Table *table;
+	FitTable *table;
 	TableField *target;
 	TableField *outcome; /* or NULL */
 	BoostSettings settings;

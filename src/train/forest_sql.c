@@ -43,7 +43,7 @@ enum
 };
 
 static TableField *
-add_field(Table *table, const SourceColumn *column)
+add_field(FitTable *table, const SourceColumn *column)
 {
 	for (int i = 0; column && i < list_length(table->features); i++)
 		if (((PlainColumn *) list_nth(table->features, i))->column->position == column->position)
@@ -179,7 +179,7 @@ fit_ef_forest(PG_FUNCTION_ARGS)
 	Job job = job_begin();
 	Options options = options_open(
 	    &DatumGetJsonbP(argument_required(fcinfo, ARG_OPTIONS, "options"))->root, "options", keys);
-	Table *table = table_begin(fcinfo, ARG_WEIGHT, &options);
+	FitTable *table = table_begin(fcinfo, ARG_WEIGHT, &options);
 	ForestFit fit = {table,
 	                 add_field(table, argument_column(fcinfo, ARG_TARGET, "target", table->source)),
 	                 .settings = boost_defaults};

@@ -65,6 +65,9 @@ word_token(const char *text)
 	int length = (int) strlen(name.key);
 	const char *key = text_in_utf8(name.key, &length);
 
+	/* So that yes and true give the sample that booleans give. */
+	if (name.truth != NO_TRUTH && !class_is_letter(&name))
+		return name.truth;
 	return isnan(name.number) ? FIRST_WORD_TOKEN * (1 + hash_to_unit(hash_key(key, length, 0)) / 2)
 	                          : name.number;
 }
@@ -92,7 +95,7 @@ first_token(PlainColumn *plain, Datum value)
 		plain->tokens = work_resize(plain->tokens, plain->token_capacity, sizeof(double));
 	}
 	plain->tokens[spelling->number] = spelling->category ? word_token(text) : NAN;
-	plain->has_words |= plain->tokens[spelling->number] >= FIRST_WORD_TOKEN;
+	plain->has_words |= spelling->category && isnan(class_name_of(text).number);
 	return plain->tokens[spelling->number];
 }
 

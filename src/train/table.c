@@ -19,30 +19,30 @@
 
 typedef struct TableScan
 {
-	Table *table;
+	FitTable *table;
 	MemoryContext memory;
 	Sample *sample;
 	double *row;
 } TableScan;
 
-Table *
+FitTable *
 table_begin(FunctionCallInfo fcinfo, int weight, const Options *options)
 {
-	Table *table = WORK_ALLOC(Table, 1);
+	FitTable *table = WORK_ALLOC(FitTable, 1);
 	const Source *source = source_open(argument_text(fcinfo, 0, "source"));
 	List *features =
 	    source_columns(source, argument_names(fcinfo, 1, "features", true), "features");
 	ListCell *cell;
 
-	*table = (Table){source,
-	                 reading_begin(fcinfo, NO_UNKNOWN_ARGUMENT),
-	                 .weight = argument_optional_column(fcinfo, weight, "weight", source),
-	                 .person = argument_optional_column(fcinfo, weight + 1, "person", source),
-	                 .categorical = source_columns(source, options_names(options, "categorical"),
-	                                               "options.categorical"),
-	                 .seed = options_integer(options, "seed", 0, PG_INT64_MIN, PG_INT64_MAX),
-	                 .max_rows = (int) options_integer(options, "max_rows", DEFAULT_MAX_ROWS, 1,
-	                                                   SAMPLE_MAX_ROWS)};
+	*table = (FitTable){source,
+	                    reading_begin(fcinfo, NO_UNKNOWN_ARGUMENT),
+	                    .weight = argument_optional_column(fcinfo, weight, "weight", source),
+	                    .person = argument_optional_column(fcinfo, weight + 1, "person", source),
+	                    .categorical = source_columns(source, options_names(options, "categorical"),
+	                                                  "options.categorical"),
+	                    .seed = options_integer(options, "seed", 0, PG_INT64_MIN, PG_INT64_MAX),
+	                    .max_rows = (int) options_integer(options, "max_rows", DEFAULT_MAX_ROWS, 1,
+	                                                      SAMPLE_MAX_ROWS)};
 	model_check_shape(MODEL_FOREST, 1, 1, list_length(features));
 	foreach (cell, features)
 		table->features = lappend(table->features, plain_column_new(table->reading, lfirst(cell)));
@@ -57,7 +57,7 @@ table_begin(FunctionCallInfo fcinfo, int weight, const Options *options)
 }
 
 TableField *
-table_add_field(Table *table, const SourceColumn *column)
+table_add_field(FitTable *table, const SourceColumn *column)
 {
 	TableField *field = WORK_ALLOC(TableField, 1);
 
@@ -68,7 +68,7 @@ table_add_field(Table *table, const SourceColumn *column)
 }
 
 static char *
-table_query(const Table *table)
+table_query(const FitTable *table)
 {
 	StringInfoData query;
 	ListCell *cell;
@@ -94,7 +94,7 @@ table_query(const Table *table)
 static void
 start_sample(TableScan *scan, TupleTableSlot *row)
 {
-	Table *table = scan->table;
+	FitTable *table = scan->table;
 	int features = list_length(table->features);
 	int length = features;
 	ListCell *cell;
@@ -163,7 +163,7 @@ person_token(Datum name, bool is_null)
 static bool
 read_row(TableScan *scan, TupleTableSlot *row)
 {
-	Table *table = scan->table;
+	FitTable *table = scan->table;
 	int first_feature = 2 + list_length(table->fields);
 	double weight = row->tts_isnull[0] ? NAN : DatumGetFloat8(row->tts_values[0]);
 
@@ -219,7 +219,7 @@ own_rows(const Sample *sample)
 }
 
 static void
-encode_features(Table *table)
+encode_features(FitTable *table)
 {
 	ListCell *cell;
 
@@ -242,7 +242,7 @@ encode_features(Table *table)
 }
 
 void
-table_read(Table *table)
+table_read(FitTable *table)
 {
 	TableScan scan = {table, AllocSetContextCreate(CurrentMemoryContext, "envyfree sample",
 	                                               ALLOCSET_DEFAULT_SIZES)};
@@ -268,7 +268,7 @@ table_read(Table *table)
 }
 
 ModelDetails
-table_details(const Table *table)
+table_details(const FitTable *table)
 {
 	ModelDetails details = {0};
 	JsonBuilder json = {0};

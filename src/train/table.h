@@ -20,7 +20,7 @@ typedef struct TableField
 	int width;
 } TableField;
 
-typedef struct Table
+typedef struct FitTable
 {
 	const Source *source;
 	Reading *reading;
@@ -39,19 +39,19 @@ typedef struct Table
 	int *categories; /* of each feature; 0 for one of numbers */
 	int64 usable;
 	int64 skipped;
-} Table;
+} FitTable;
 
 /* From the arguments `source` and `features`, which come first, and `weight` and the one after it.
  */
-extern Table *table_begin(FunctionCallInfo fcinfo, int weight, const Options *options);
+extern FitTable *table_begin(FunctionCallInfo fcinfo, int weight, const Options *options);
 
-extern TableField *table_add_field(Table *table, const SourceColumn *column);
+extern TableField *table_add_field(FitTable *table, const SourceColumn *column);
 
 /* Leaves the people in random order, with each person's rows together. Refuses a source with none.
  */
-extern void table_read(Table *table);
+extern void table_read(FitTable *table);
 
 /* The names of the features, and of their categories. */
-extern ModelDetails table_details(const Table *table);
+extern ModelDetails table_details(const FitTable *table);
 
 #endif

@@ -10,7 +10,9 @@ import threading
 from pathlib import Path
 
 import catalog
+import numpy as np
 import psycopg2
+import xgboost
 from conftest import ROOT, Session
 
 SANDBOX = Path(os.environ["SANDBOX"])
@@ -33,6 +35,23 @@ def model_seeds(db):
         yield numbered(first, model)
         yield numbered(first + 1, model)
         yield bytes([first + 2]) + db.value(f"SELECT {type_}_send(%s)", json.dumps(model))
+
+
+def forest_seeds(db):
+    rows = np.random.default_rng(0).integers(3, size=(50, 2))
+    rows = xgboost.DMatrix(
+        rows, rows[:, 0], feature_names=["score", "sex"], feature_types=["q", "c"], enable_categorical=True
+    )
+    for settings in {"booster": "dart"}, {"objective": "multi:softprob", "num_class": 3}:
+        yield b"\3" + xgboost.train(settings | {"tree_method": "hist", "max_depth": 2}, rows, 1).save_raw("json")
+    db.run("CREATE TABLE lightgbm AS SELECT %s AS file; GRANT SELECT ON lightgbm TO fuzzer", catalog.LIGHTGBM)
+    yield b"\4" + catalog.LIGHTGBM.encode()
+    yield numbered(5, {"rounds": 1, "outcomes": ["no", "yes"], "categories": {"sex": ["f", "m"]}})
+    yield numbered(5, {"feature_names": ["score", "sex_m", "sex_f"], "one_hot": ["sex"]})
+    for model in catalog.FOREST, db.value("SELECT ef_import('lightgbm', file)::jsonb FROM lightgbm"):
+        yield numbered(0, model)
+        yield numbered(1, model)
+        yield b"\2" + db.value("SELECT ef_forest_send(%s)", json.dumps(model))
 
 
 def state_seeds(db):
@@ -66,12 +85,18 @@ def report_seeds(db):
         yield numbered(1, findings[:4] + [earlier])
 
 
-TARGETS = {"models": model_seeds, "states": state_seeds, "options": option_seeds, "reports": report_seeds}
+TARGETS = {
+    "models": model_seeds,
+    "forests": forest_seeds,
+    "states": state_seeds,
+    "options": option_seeds,
+    "reports": report_seeds,
+}
 
 
 def dictionary():
     """JSON values, and each word that the parsers' sources quote, as a value and as a key."""
-    folders = "model", "assign", "train", "report", "render", "reading"
+    folders = "model", "import", "assign", "train", "report", "render", "reading"
     sources = (path for folder in folders for path in ROOT.glob(f"src/{folder}/*.[ch]"))
     words = sorted({word for path in sources for word in re.findall(r'"[a-z_]{2,30}"', path.read_text())})
     values = [json.dumps(value, ensure_ascii=False) for value in VALUES]

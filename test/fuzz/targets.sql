@@ -3,11 +3,9 @@ CREATE FUNCTION fuzz(regproc, text) RETURNS integer AS '$libdir/envyfree' LANGUA
 CREATE FUNCTION receive(bytea, anyelement) RETURNS anyelement AS '$libdir/envyfree' LANGUAGE C;
 
 -- What was accepted survives each round trip, and can be scored and described.
-CREATE FUNCTION check_model(model anyelement, sent bytea) RETURNS integer LANGUAGE plpgsql AS $$
+CREATE FUNCTION check_forms(model anyelement, sent bytea) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     copy model%TYPE;
-    features float8[];
-    x float8;
 BEGIN
     BEGIN
         copy := model::text;
@@ -19,6 +17,14 @@ BEGIN
         ASSERT false, 'the model''s own output is refused: ' || SQLERRM;
     END;
     PERFORM ef_outcomes(model), ef_features(model);
+END $$;
+
+CREATE FUNCTION check_model(model anyelement, sent bytea) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    features float8[];
+    x float8;
+BEGIN
+    PERFORM check_forms(model, sent);
     FOREACH x IN ARRAY '{0,-1.5,1e300}'::float8[] LOOP
         features := array_fill(x, ARRAY[(ef_describe(model) ->> 'features')::integer]);
         ASSERT (SELECT abs(sum(p) - 1) < 1e-9 AND min(p) >= 0 FROM unnest(ef_probabilities(model, features)) p),
@@ -51,6 +57,35 @@ BEGIN
             ef_neighbor_distance(neighbors, array_fill(1, ARRAY[(ef_describe(neighbors) ->> 'features')::integer]));
     END IF;
     RETURN 0;
+END $$;
+
+-- The first byte picks the form.
+CREATE FUNCTION forests(input bytea) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    body bytea := substr(input, 2);
+    model ef_forest;
+    features float8[];
+    scores float8[];
+    x float8;
+BEGIN
+    CASE get_byte(input, 0) % 6
+        WHEN 0 THEN model := convert_from(body, 'UTF8');
+        WHEN 1 THEN model := convert_from(body, 'UTF8')::jsonb;
+        WHEN 2 THEN model := receive(body, model);
+        WHEN 3 THEN model := ef_import('xgboost', convert_from(body, 'UTF8'));
+        WHEN 4 THEN model := ef_import('lightgbm', convert_from(body, 'UTF8'));
+        WHEN 5 THEN model := ef_import('lightgbm', (TABLE lightgbm), convert_from(body, 'UTF8')::jsonb);
+    END CASE;
+    PERFORM check_forms(model, ef_forest_send(model));
+    FOREACH x IN ARRAY '{0,NULL,1,-2,1e300}'::float8[] LOOP
+        features := array_fill(x, ARRAY[(ef_describe(model) ->> 'features')::integer]);
+        SET LOCAL envyfree.kernel = portable;
+        scores := ef_scores(model, features);
+        SET LOCAL envyfree.kernel = auto;
+        ASSERT scores = ef_scores(model, features) AND 'NaN' <> ALL (scores), 'the kernels disagree';
+    END LOOP;
+    PERFORM ef_encode(model, r) FROM (SELECT 1 AS score, 2 AS income, 'm' AS sex, 'owns' AS housing) r;
+    RETURN cardinality(ef_votes(ef_subset(model, '{1}'), features));
 END $$;
 
 -- A state starts with its kind's tag. fuzz.py lists the queries that suit each tag.

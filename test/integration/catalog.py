@@ -5,6 +5,7 @@ An argument gets its example by name, else by type. So a new function is tested 
 
 import json
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 # One table serves as every function's source, and its columns as every aggregate's arguments.
 PEOPLE = """
@@ -31,6 +32,35 @@ NEIGHBORS = NAMES | {
     "version": 1,
     "points": [{"features": [0, 1], "allocation": [0.5, 0.5, 0]}, {"features": [1, 0], "allocation": [0, 0, 1]}],
 }
+FOREST = {
+    "version": 1,
+    "features": 2,
+    "task": "classification",
+    "combine": "mean",
+    "base": [0, 0],
+    "outcomes": ["no", "yes"],
+    "feature_names": ["score", "sex"],
+    "categories": {"sex": ["f", "m"]},
+    "trees": [
+        {
+            "left": [1, -1, 3, -1, -1],
+            "right": [2, -1, 4, -1, -1],
+            "feature": [0, 0, 0, 0, 0],
+            "threshold": [0.3, 0, 0.6, 0, 0],
+            "missing_left": [1, 0, 0, 0, 0],
+            "leaves": [[1, 0], [0.4, 0.6], [0, 1]],
+        },
+        {
+            "left": [1, -1, -1],
+            "right": [2, -1, -1],
+            "feature": [1, 0, 0],
+            "threshold": [0, 0, 0],
+            "leaves": [[0.8, 0.2], [0.3, 0.7]],
+            "weight": 3,
+        },
+    ],
+}
+LIGHTGBM = (Path(__file__).parents[2] / "examples/forests/loans.txt").read_text()
 MODEL = "score > 0.5 AND (sex = 'f' OR race = 'a')"
 SPEC = {
     "name": "example",
@@ -48,6 +78,16 @@ def literal(value):
 # The keys are (function, name), (name, type), a name, or a type.
 EXAMPLES = {
     ("fit_ef_mixture", "options"): literal({"components": 1}),
+    ("fit_ef_forest", "features"): "'{score,sex}'",
+    ("ef_import", "model"): literal(LIGHTGBM),
+    ("ef_label", "outcome"): "1 + id % 2",
+    ("ef_encode", "row"): "(SELECT r FROM (SELECT score, sex, id AS age, score AS income) r)",
+    ("envyfree_encode", "row"): "ROW(score, sex)",
+    "names": "'{score,sex}'",
+    "format": "'lightgbm'",
+    "target": "'label'",
+    "members": "'{2}'",
+    "ef_forest": literal(FOREST),
     ("allocation", "bigint"): "outcome",
     ("outcome", "text"): "'person ' || id",
     ("outcomes", "text[]"): "(SELECT array_agg('person ' || id) FROM people)",
@@ -86,7 +126,7 @@ class Argument:
 
     @property
     def sql(self):
-        return self.value if self.type.startswith("any") else f"({self.value})::{self.type}"
+        return self.value if self.type.startswith(("any", "record")) else f"({self.value})::{self.type}"
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,7 @@ def near_thresholds(x, model, gaps=True):
 def store(db, expression, *arguments):
     """Keeps the model in the table `model`, and returns its text."""
     db.run(f"DROP TABLE IF EXISTS model; CREATE TABLE model AS SELECT {expression} AS m", *arguments)
+    db.connection.notices[:] = [notice for notice in db.connection.notices if "skipping" not in notice]
     return db.value("SELECT m::text FROM model")
 
 

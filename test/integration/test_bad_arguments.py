@@ -32,6 +32,14 @@ BAD = {
     "anycompatiblearray": [f"({vector})::text[]" for vector in VECTORS],
     "anyarray": [f"({vector})::{type_}[]" for vector in VECTORS for type_ in ("int", "text", "numeric")]
     + [*FLOAT_VECTORS, "ARRAY[point(1, 1)]", "ARRAY[ROW(1)]", "ARRAY['{}'::json]", "'1 2 3'::int2vector"],
+    "record": [
+        "ROW()",
+        "ROW(1)",
+        "ROW(point(1, 1), features)",
+        "people",
+        "NULL::people",
+        "ROW('x'::text, 'NaN'::float8)",
+    ],
     "jsonb": JSONS,
 }
 OTHER_TYPES = ["point(id, 1)", "ROW(id)", "'{}'::json", "id::numeric", "id::text", "ARRAY[id::text]", "NULL"]

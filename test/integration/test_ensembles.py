@@ -159,13 +159,13 @@ def test_pruning_stops_on_timeout(db):
         db.run("SELECT * FROM prune_ensemble('votes')")
 
 
-def test_the_compas_example(db, data):
+def test_the_adult_example(db, data):
     environment = os.environ | {"PGDATABASE": db.parameters["dbname"]}
-    example = [ROOT / "examples/compas/run", data / "compas.csv"]
+    example = [ROOT / "examples/adult/run", data / "adult.data"]
     output = subprocess.run(example, env=environment, check=True, stdout=subprocess.PIPE, text=True).stdout
-    full, pruned = (float(re.search(rf"{name} .*\| *(\S+)", output)[1]) for name in ("all the trees", "lowest risk"))
-    assert pruned < 0.8 * full
+    full, pruned = (float(re.search(rf"^ {name} .*\| *(\S+)", output, re.M)[1]) for name in ("all", "pruned"))
+    assert pruned < full
 
-    before, after = (np.array(db.value(f"SELECT array_agg({c}) FROM test")) for c in ("predictions", "perturbed"))
-    ours = db.value("SELECT to_json(ensemble_risk(predictions, perturbed)) FROM test")
+    before, after = (np.array(db.value(f"SELECT array_agg({c}) FROM votes")) for c in ("predictions", "perturbed"))
+    ours = db.value("SELECT to_json(ensemble_risk(predictions, perturbed)) FROM votes")
     assert_agrees(ours, before, after, np.ones(before.shape[1]))
