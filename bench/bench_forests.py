@@ -145,13 +145,13 @@ def boost_with_lightgbm(x: pd.DataFrame, y: np.ndarray, objective: str, seed: in
 def compare_fits(work: str, x: pd.DataFrame, y: np.ndarray, known: int, objective: str) -> None:
     """The rows past `known` judge both. Times and errors are means over the seeds."""
     load_frame("known", x[:known].assign(y=y[:known]))
-    load_frame("new", x[known:])
+    load_frame("new", x[known:].assign(id=range(len(x) - known)))
     seconds, errors = [], []
     for seed in range(5):
         fit = f"fit_ef_forest('known', '{{{','.join(x.columns)}}}', 'y', options => '{json.dumps({'seed': seed})}')"
         ours = time_query(f"SELECT pg_column_size({fit})")
         theirs = time_call(partial(boost_with_lightgbm, x[:known], y[:known], objective, seed))
-        scores = execute(f"SELECT ef_score(m, ef_encode(m, new)) FROM {fit} m, new ORDER BY new.ctid")
+        scores = execute(f"SELECT ef_score(m, ef_encode(m, new)) FROM {fit} m, new ORDER BY id")
         guesses = np.ravel(scores), theirs.rows.predict(x[known:])
         seconds.append([ours.seconds, theirs.seconds])
         errors.append(

@@ -245,7 +245,7 @@ forest_to_model(const Forest *forest, const ModelDetails *details)
 {
 	Model header = {
 	    0, MODEL_VERSION, MODEL_FOREST, forest_outcomes(forest), forest->features, forest->count};
-	Model *model = model_new_sealed(header, forest_pack(forest, NULL), details);
+	Model *model = model_new_sealed(&header, forest_pack(forest, NULL), details);
 
 	forest_pack(forest, model->numbers + SEAL_NUMBERS);
 	return model;

@@ -78,7 +78,7 @@ receive(ModelKind kind, StringInfo message)
 	check_binary(bytes == count * sizeof(double), "Its length does not fit its shape.");
 
 	Model *model = model_is_sealed(&header)
-	                   ? model_new_sealed(header, count, &details)
+	                   ? model_new_sealed(&header, count, &details)
 	                   : model_new(kind, header.parts, header.outcomes, header.features, &details);
 
 	for (size_t i = 0; i < count; i++)

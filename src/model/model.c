@@ -160,16 +160,16 @@ pack_details(const ModelDetails *details)
 }
 
 static Model *
-allocate(Model header, size_t count, const ModelDetails *details)
+allocate(const Model *header, size_t count, const ModelDetails *details)
 {
-	model_check_names(details, header.outcomes, header.features);
+	model_check_names(details, header->outcomes, header->features);
 
 	Jsonb *packed = pack_details(details);
 	size_t numbers_size = (count + MODEL_PADDING) * sizeof(double);
 	size_t size = sizeof(Model) + numbers_size + VARSIZE(packed);
 	Model *model = work_alloc(size, 1);
 
-	*model = header;
+	*model = *header;
 	SET_VARSIZE(model, size);
 	memcpy((char *) model->numbers + numbers_size, packed, VARSIZE(packed));
 	return model;
@@ -182,13 +182,13 @@ model_new(ModelKind kind, int64 parts, int64 outcomes, int64 features, const Mod
 
 	Model header = {0, MODEL_VERSION, kind, outcomes, features, parts};
 
-	return allocate(header, model_ops(kind)->number_count(&header), details);
+	return allocate(&header, model_ops(kind)->number_count(&header), details);
 }
 
 Model *
-model_new_sealed(Model header, size_t count, const ModelDetails *details)
+model_new_sealed(const Model *header, size_t count, const ModelDetails *details)
 {
-	model_check_shape(header.kind, header.parts, header.outcomes, header.features);
+	model_check_shape(header->kind, header->parts, header->outcomes, header->features);
 	check_count((int64) count, "numbers", MODEL_MAX_NUMBERS);
 
 	Model *model = allocate(header, SEAL_NUMBERS + count, details);

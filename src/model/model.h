@@ -19,7 +19,7 @@ extern Model *model_new(ModelKind kind, int64 parts, int64 outcomes, int64 featu
                         const ModelDetails *details);
 
 /* The same for a sealed kind, with room for `count` numbers after the seal. */
-extern Model *model_new_sealed(Model header, size_t count, const ModelDetails *details);
+extern Model *model_new_sealed(const Model *header, size_t count, const ModelDetails *details);
 
 /* Checks the numbers, rescales rounded probabilities, and turns -0, which jsonb lacks, into 0. */
 extern Model *model_finish(Model *model);

@@ -21,7 +21,11 @@ typedef struct TreeBlocks TreeBlocks;
  */
 extern TreeBlocks *blocks_of(const ForestSteps *steps, bool *is_taken);
 
-/* Sets the leaf of each tree that was taken. */
-extern void blocks_walk(TreeBlocks *blocks, const int32_t *keys, int32_t *leaves);
+/* Sets the leaf of each tree that was taken. `is_fresh` says that they are not as it last left
+ * them. */
+extern void blocks_walk(TreeBlocks *blocks, const int32_t *keys, int32_t *leaves, bool is_fresh);
+
+/* `leaves` must have room for this many more than there are trees. */
+#define MAX_TREES_IN_BLOCK 16
 
 #endif

@@ -1,7 +1,5 @@
 #include "core/forest/blocks.h"
 
-#include <string.h>
-
 #include "core/base/cpu.h"
 #include "core/base/work.h"
 
@@ -13,6 +11,7 @@
 #define LANES 64
 #define MAX_INPUTS 256
 #define THRESHOLDS_IN_BYTE 255
+#define LOW_BYTES UINT64_C(0x1111111111111111) /* of each 32-bit lane */
 
 /* In `next`, a lane is itself and a tree's leaf is LANES more than its number. */
 typedef struct TreeBlock
@@ -26,14 +25,9 @@ typedef struct BlockMasks
 {
 	uint64_t sets;   /* the lanes that test for any of the operand's bits */
 	uint64_t inputs; /* that it reads, modulo 64 */
+	int32_t first_tree;
+	uint16_t trees; /* a bit for that one, and for each that follows it in the block */
 } BlockMasks;
-
-typedef struct BlockRoot
-{
-	int32_t tree;
-	int32_t lane;       /* among those of all blocks */
-	int32_t first_leaf; /* less LANES */
-} BlockRoot;
 
 struct TreeBlocks
 {
@@ -42,8 +36,7 @@ struct TreeBlocks
 	BlockMasks *masks;
 	int doublings;
 	bool has_sets;
-	int root_count;
-	BlockRoot *roots;
+	int32_t *roots; /* of each tree: 256 times its first leaf less LANES, plus its root's lane */
 
 	/* An input is what its key is above `first`: at most 255, or for a set the bit of that number.
 	 */
@@ -52,10 +45,7 @@ struct TreeBlocks
 	int32_t input_firsts[MAX_INPUTS];
 	int32_t input_sets[MAX_INPUTS];
 
-	/* Of the last row. */
-	bool has_row;
-	uint8_t inputs[MAX_INPUTS];
-	uint8_t *exits;
+	uint8_t inputs[MAX_INPUTS]; /* of the last row */
 };
 
 /* One tree in the lanes from `first`, until it is known to fit. */
@@ -112,10 +102,10 @@ static int
 add_lanes(LaneLayout *layout, int32_t position, int *height)
 {
 	*height = 0;
-	if (position < 0)
-		return LANES + ~position - layout->tree->first_leaf;
+	if (position >= 0)
+		return LANES + position - layout->tree->first_leaf;
 
-	const ForestStep *step = &layout->steps->steps[position];
+	const ForestStep *step = &layout->steps->steps[~position];
 	int heights[2];
 	int next[] = {add_lanes(layout, step->next[0], &heights[0]), 0};
 
@@ -135,7 +125,7 @@ add_lanes(LaneLayout *layout, int32_t position, int *height)
 
 	for (int i = 0; i < channel_set_bytes(&layout->steps->channels[~step->key / 2]) && layout->fits;
 	     i++)
-		if (set[i] != 0 || (i == 0 && position == layout->tree->first_step))
+		if (set[i] != 0 || (i == 0 && ~position == layout->tree->first_step))
 		{
 			++*height;
 			next[0] =
@@ -157,7 +147,7 @@ add_tree(TreeBlocks *blocks, const ForestSteps *steps, int tree, int *used, bool
 	                     blocks->masks[block],
 	                     is_new ? 0 : *used,
 	                     .fits = true};
-	int root = add_lanes(&layout, layout.tree->first_step, &layout.depth);
+	int root = add_lanes(&layout, ~layout.tree->first_step, &layout.depth);
 
 	if (!layout.fits)
 	{
@@ -166,10 +156,11 @@ add_tree(TreeBlocks *blocks, const ForestSteps *steps, int tree, int *used, bool
 	}
 	blocks->count = block + 1;
 	blocks->blocks[block] = layout.block;
+	layout.masks.first_tree = is_new ? tree : layout.masks.first_tree;
+	layout.masks.trees |= 1 << (tree - layout.masks.first_tree);
 	blocks->masks[block] = layout.masks;
 	blocks->has_sets |= layout.masks.sets != 0;
-	blocks->roots[blocks->root_count++] =
-	    (BlockRoot){tree, block * LANES + root, layout.tree->first_leaf - LANES};
+	blocks->roots[tree] = (layout.tree->first_leaf - LANES) * 256 + root;
 	while (1 << blocks->doublings < layout.depth)
 		blocks->doublings++;
 	*used = layout.used;
@@ -194,9 +185,8 @@ blocks_of(const ForestSteps *steps, bool *is_taken)
 	int used = LANES;
 
 	blocks->blocks = aligned_to_lanes(steps->tree_count, sizeof(TreeBlock));
-	blocks->exits = aligned_to_lanes(steps->tree_count, LANES);
 	blocks->masks = WORK_ALLOC(BlockMasks, steps->tree_count);
-	blocks->roots = WORK_ALLOC(BlockRoot, steps->tree_count);
+	blocks->roots = WORK_ALLOC(int32_t, steps->tree_count + MAX_TREES_IN_BLOCK);
 	for (int tree = 0; tree < steps->tree_count; tree++)
 	{
 		int splits = steps->trees[tree].steps;
@@ -204,7 +194,9 @@ blocks_of(const ForestSteps *steps, bool *is_taken)
 		work_check_interrupts();
 		if (splits > 0 && splits < LANES)
 			is_taken[tree] =
-			    (used + splits <= LANES && add_tree(blocks, steps, tree, &used, false)) ||
+			    (used + splits <= LANES &&
+			     tree - blocks->masks[blocks->count - 1].first_tree < MAX_TREES_IN_BLOCK &&
+			     add_tree(blocks, steps, tree, &used, false)) ||
 			    add_tree(blocks, steps, tree, &used, true);
 	}
 	return blocks->count > 0 ? blocks : NULL;
@@ -214,7 +206,7 @@ blocks_of(const ForestSteps *steps, bool *is_taken)
 TARGET_VBMI static uint64_t
 find_inputs(TreeBlocks *blocks, const int32_t *keys)
 {
-	uint64_t changed = blocks->has_row ? 0 : UINT64_MAX;
+	uint64_t changed = 0;
 
 	for (int i = 0; i < blocks->input_count; i += 16)
 	{
@@ -231,26 +223,27 @@ find_inputs(TreeBlocks *blocks, const int32_t *keys)
 		           << i % LANES;
 		_mm_storeu_epi8(blocks->inputs + i, bytes);
 	}
-	blocks->has_row = true;
 	return changed;
 }
 
 TARGET_VBMI CPU_INLINE void
-walk_blocks(const TreeBlocks *blocks, uint64_t changed, bool is_general, int doublings)
+walk_blocks(const TreeBlocks *blocks, uint64_t changed, bool is_general, int doublings,
+            int32_t *found)
 {
 	const TreeBlock *block = blocks->blocks;
 	const BlockMasks *masks = blocks->masks;
-	uint8_t *exits = blocks->exits;
+	const int32_t *roots = blocks->roots;
 	uint8_t leaf_numbers[LANES];
 	__m512i inputs[MAX_INPUTS / LANES];
 
 	for (int i = 0; i < LANES; i++)
 		leaf_numbers[i] = (uint8_t) (LANES + i);
-	memcpy(inputs, blocks->inputs, MAX_INPUTS);
+	for (int i = 0; i < MAX_INPUTS / LANES; i++)
+		inputs[i] = _mm512_loadu_si512(blocks->inputs + (size_t) i * LANES);
 
 	__m512i leaves = _mm512_loadu_si512(leaf_numbers);
 
-	for (int left = blocks->count; left > 0; left--, block++, masks++, exits += LANES)
+	for (int left = blocks->count; left > 0; left--, block++, masks++)
 	{
 		if (!(masks->inputs & changed))
 			continue;
@@ -274,26 +267,27 @@ walk_blocks(const TreeBlocks *blocks, uint64_t changed, bool is_general, int dou
 
 		for (int i = 0; i < doublings; i++)
 			next = _mm512_permutex2var_epi8(next, next, leaves);
-		_mm512_store_si512(exits, next);
+
+		__m512i root = _mm512_loadu_si512(roots + masks->first_tree);
+		__m512i exit = _mm512_maskz_permutexvar_epi8(LOW_BYTES, root, next);
+
+		_mm512_mask_storeu_epi32(found + masks->first_tree, masks->trees,
+		                         _mm512_add_epi32(_mm512_srai_epi32(root, 8), exit));
 	}
 }
 
 TARGET_VBMI void
-blocks_walk(TreeBlocks *blocks, const int32_t *keys, int32_t *leaves)
+blocks_walk(TreeBlocks *blocks, const int32_t *keys, int32_t *leaves, bool is_fresh)
 {
-	uint64_t changed = find_inputs(blocks, keys);
-	const BlockRoot *end = blocks->roots + blocks->root_count;
-	const uint8_t *exits = blocks->exits;
+	uint64_t changed = find_inputs(blocks, keys) | -(uint64_t) is_fresh;
 
 	/* Constant arguments give loops without branches. More doublings than needed change nothing. */
 	if (blocks->has_sets || blocks->input_count > 2 * LANES || blocks->doublings > 5)
-		walk_blocks(blocks, changed, true, blocks->doublings);
+		walk_blocks(blocks, changed, true, blocks->doublings, leaves);
 	else if (blocks->doublings > 3)
-		walk_blocks(blocks, changed, false, 5);
+		walk_blocks(blocks, changed, false, 5, leaves);
 	else
-		walk_blocks(blocks, changed, false, 3);
-	for (const BlockRoot *root = blocks->roots; root < end; root++)
-		leaves[root->tree] = root->first_leaf + exits[root->lane];
+		walk_blocks(blocks, changed, false, 3, leaves);
 }
 
 #else
@@ -305,7 +299,7 @@ blocks_of(const ForestSteps *steps, bool *is_taken)
 }
 
 void
-blocks_walk(TreeBlocks *blocks, const int32_t *keys, int32_t *leaves)
+blocks_walk(TreeBlocks *blocks, const int32_t *keys, int32_t *leaves, bool is_fresh)
 {
 }
 

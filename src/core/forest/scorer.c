@@ -70,8 +70,8 @@ scorer_new(const Forest *forest)
 	                   .divisors = WORK_ALLOC(double, forest->outputs),
 	                   .weights = WORK_ALLOC(double, forest->count),
 	                   .walked = WORK_ALLOC(int, forest->count),
-	                   .leaves = WORK_ALLOC(int32_t, forest->count),
-	                   .walks = WORK_ALLOC(int32_t, 2 * (size_t) forest->count)};
+	                   .leaves = WORK_ALLOC(int32_t, forest->count + MAX_TREES_IN_BLOCK),
+	                   .walks = WORK_ALLOC(int32_t, forest->count)};
 	scorer->forest.trees = NULL;
 	scorer->forest.base =
 	    memcpy(WORK_ALLOC(double, forest->outputs), forest->base, forest->outputs * sizeof(double));
@@ -95,7 +95,8 @@ scorer_walk(Scorer *scorer, const double *features)
 	if (fault >= 0)
 		return fault;
 	if (uses_blocks)
-		blocks_walk(scorer->blocks, scorer->keys, scorer->leaves);
+		blocks_walk(scorer->blocks, scorer->keys, scorer->leaves, !scorer->used_blocks);
+	scorer->used_blocks = uses_blocks;
 	steps_walk(&scorer->steps, scorer->keys, scorer->walked,
 	           uses_blocks ? scorer->unblocked_count : scorer->walked_count, scorer->walks,
 	           scorer->leaves);

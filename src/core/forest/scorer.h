@@ -20,6 +20,7 @@ typedef struct Scorer
 	int unblocked_count;
 
 	/* Of the last row. */
+	bool used_blocks;
 	int32_t *keys;
 	int32_t *leaves;
 	int32_t *walks;

@@ -2,11 +2,14 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "core/base/cpu.h"
 #include "core/base/sort.h"
 #include "core/base/work.h"
+
+/* More steps than fit a core's own cache are worth fetching ahead. */
+#define MAX_CACHED_STEPS 32768
 
 typedef struct StepBuilder
 {
@@ -72,6 +75,33 @@ count_set(StepBuilder *builder, const TreeNode *node)
 }
 
 static void
+plant_search_tree(Channel *channel)
+{
+	while (1 << channel->depth <= channel->count)
+		channel->depth++;
+	channel->tree = WORK_ALLOC(double, (size_t) 1 << channel->depth);
+	for (int level = 0; level < channel->depth; level++)
+		for (int i = 0; i < 1 << level; i++)
+		{
+			int place = ((2 * i + 1) << (channel->depth - 1 - level)) - 1;
+
+			channel->tree[(1 << level) + i] =
+			    place < channel->count ? channel->cuts[place] : INFINITY;
+		}
+}
+
+static int
+compare_depths(const void *left, const void *right)
+{
+	const Channel *a = left;
+	const Channel *b = right;
+
+	return a->depth != b->depth
+	           ? b->depth - a->depth
+	           : (a->feature - b->feature) * CHANNEL_KINDS + (int) a->kind - (int) b->kind;
+}
+
+static void
 find_channels(StepBuilder *builder)
 {
 	ForestSteps *steps = builder->steps;
@@ -89,7 +119,13 @@ find_channels(StepBuilder *builder)
 	{
 		channel->count = (int) sort_distinct(channel->cuts, channel->count);
 		channel->cuts = work_resize(channel->cuts, channel->count, sizeof(double));
+		plant_search_tree(channel);
 	}
+	qsort(steps->channels, steps->channel_count, sizeof(Channel), compare_depths);
+	for (int i = 0; i < steps->channel_count; i++)
+		builder->channel_of[steps->channels[i].feature * CHANNEL_KINDS + steps->channels[i].kind] =
+		    i + 1;
+	steps->searches = WORK_ALLOC(ChannelSearch, steps->channel_count);
 }
 
 static int32_t
@@ -115,7 +151,7 @@ add_steps(StepBuilder *builder, const Tree *tree, int position)
 {
 	const TreeNode *node = &tree->nodes[position];
 	ForestSteps *steps = builder->steps;
-	int width = forest_leaf_width(builder->forest);
+	int width = steps->leaf_width;
 
 	work_check_interrupts();
 	if (node->left == NO_CHILD)
@@ -123,7 +159,7 @@ add_steps(StepBuilder *builder, const Tree *tree, int position)
 		for (int i = 0; i < width; i++)
 			steps->leaves[(size_t) builder->leaf_count * width + i] =
 			    node->numbers[i] * tree->weight;
-		return ~builder->leaf_count++;
+		return builder->leaf_count++;
 	}
 
 	const Channel *channel = channel_for(builder, node);
@@ -137,7 +173,7 @@ add_steps(StepBuilder *builder, const Tree *tree, int position)
 		                     count_below(channel->cuts, channel->count, node->threshold)};
 	step->next[node->is_categorical] = add_steps(builder, tree, node->left);
 	step->next[!node->is_categorical] = add_steps(builder, tree, node->right);
-	return (int32_t) (step - steps->steps);
+	return ~(int32_t) (step - steps->steps);
 }
 
 ForestSteps
@@ -149,15 +185,17 @@ steps_of(const Forest *forest, const int *order)
 	                     .trees = WORK_ALLOC(TreeSteps, forest->count)};
 	StepBuilder builder = {forest, &steps, WORK_ALLOC(int, most)};
 
+	steps.leaf_width = forest_leaf_width(forest);
 	find_channels(&builder);
 	visit_splits(&builder, count_set);
 	steps.has_sets = builder.set_bytes > 0;
 	/* Past what an operand can reach, this asks for more memory than any limit allows. */
 	steps.sets =
 	    WORK_ALLOC(uint8_t, builder.set_bytes < INT32_MAX ? builder.set_bytes + 1 : SIZE_MAX);
+	steps.step_count = builder.step_count;
 	steps.steps = WORK_ALLOC(ForestStep, builder.step_count);
 	steps.leaves =
-	    work_alloc(builder.step_count + forest->count, forest_leaf_width(forest) * sizeof(double));
+	    work_alloc(builder.step_count + forest->count, steps.leaf_width * sizeof(double));
 	builder = (StepBuilder){forest, &steps, builder.channel_of};
 	for (int i = 0; i < forest->count; i++)
 	{
@@ -175,16 +213,40 @@ rounded(double value)
 	return (float) (value > FLT_MAX ? FLT_MAX : value < -FLT_MAX ? -FLT_MAX : value);
 }
 
+/* All channels go down a level together, so that their loads overlap. */
+static void
+search_channels(const ForestSteps *steps, bool rounds_features, const double *features)
+{
+	const Channel *channels = steps->channels;
+	ChannelSearch *searches = steps->searches;
+	int count = steps->channel_count;
+
+	for (int i = 0; i < count; i++)
+	{
+		double value = features[channels[i].feature];
+
+		searches[i] =
+		    (ChannelSearch){channels[i].tree, rounds_features ? rounded(value) : value, 1};
+	}
+	for (int level = 0; count > 0; level++)
+	{
+		while (count > 0 && channels[count - 1].depth == level)
+			count--;
+		for (ChannelSearch *search = searches; search < searches + count; search++)
+			search->node = 2 * search->node + (search->tree[search->node] < search->value);
+	}
+}
+
 int
 steps_find_keys(const ForestSteps *steps, bool rounds_features, const double *features,
                 int32_t *keys)
 {
-	for (const Channel *channel = steps->channels; channel < steps->channels + steps->channel_count;
-	     channel++, keys += 2)
+	search_channels(steps, rounds_features, features);
+	for (int i = 0, count = steps->channel_count; i < count; i++, keys += 2)
 	{
-		double value =
-		    rounds_features ? rounded(features[channel->feature]) : features[channel->feature];
-		int place = count_below(channel->cuts, channel->count, value);
+		const Channel *channel = &steps->channels[i];
+		double value = steps->searches[i].value;
+		int place = (int) steps->searches[i].node - (1 << channel->depth);
 		bool is_missing =
 		    isnan(value) || (channel->kind == CHANNEL_NONZERO && fabs(value) <= NEARLY_ZERO);
 
@@ -201,39 +263,45 @@ steps_find_keys(const ForestSteps *steps, bool rounds_features, const double *fe
 	return -1;
 }
 
+CPU_INLINE int32_t
+take_step(const ForestSteps *steps, bool has_sets, const int32_t *keys, const ForestStep *step)
+{
+	int32_t if_set = has_sets ? step->key >> 31 : 0;
+	int32_t key = keys[step->key ^ if_set];
+	int is_in =
+	    has_sets
+	        ? steps->sets[(step->operand + (uint32_t) key / 8) & (uint32_t) if_set] >> (key & 7) & 1
+	        : 0;
+
+	return step->next[(is_in & if_set) | ((key > step->operand) & ~if_set)];
+}
+
 /*
  * Every tree takes a step before any takes its next, so that the processor overlaps their loads.
  * A tree that has reached a leaf drops out of the list without a branch.
  */
 CPU_INLINE void
-walk(const ForestSteps *steps, bool has_sets, const int32_t *keys, int32_t *at, int32_t *tree,
-     int count, int32_t *leaves)
+walk(const ForestSteps *steps, bool has_sets, bool is_large, const int32_t *keys,
+     int32_t *restrict trees, int count, int32_t *restrict at)
 {
 	const ForestStep *all = steps->steps;
-	const uint8_t *sets = steps->sets;
 
 	while (count > 0)
 	{
-		int left = 0;
+		int32_t *kept = trees;
 
-		for (int i = 0; i < count; i++)
+		for (const int32_t *tree = trees; tree < trees + count; tree++)
 		{
-			const ForestStep *step = &all[at[i]];
-			int32_t if_set = has_sets ? -(step->key < 0) : 0;
-			int32_t key = keys[step->key ^ if_set];
-			int is_in = has_sets ? sets[(step->operand + (uint32_t) key / 8) & (uint32_t) if_set] >>
-			                               (key & 7) &
-			                           1
-			                     : 0;
-			int32_t next = step->next[(is_in & if_set) | ((key > step->operand) & ~if_set)];
-			int32_t own = tree[i];
+			int32_t own = *tree;
+			int32_t next = take_step(steps, has_sets, keys, all + ~at[own]);
 
-			leaves[own] = ~next;
-			at[left] = next;
-			tree[left] = own;
-			left += next >= 0;
+			at[own] = next;
+			if (is_large)
+				__builtin_prefetch(all + (~next & next >> 31));
+			*kept = own;
+			kept += (uint32_t) next >> 31;
 		}
-		count = left;
+		count = (int) (kept - trees);
 	}
 }
 
@@ -243,11 +311,13 @@ steps_walk(const ForestSteps *steps, const int32_t *keys, const int *trees, int 
 {
 	for (int i = 0; i < count; i++)
 	{
-		walks[i] = steps->trees[trees[i]].first_step;
-		walks[count + i] = trees[i];
+		walks[i] = trees[i];
+		leaves[trees[i]] = ~steps->trees[trees[i]].first_step;
 	}
 	if (steps->has_sets)
-		walk(steps, true, keys, walks, walks + count, count, leaves);
+		walk(steps, true, true, keys, walks, count, leaves);
+	else if (steps->step_count > MAX_CACHED_STEPS)
+		walk(steps, false, true, keys, walks, count, leaves);
 	else
-		walk(steps, false, keys, walks, walks + count, count, leaves);
+		walk(steps, false, false, keys, walks, count, leaves);
 }

@@ -8,6 +8,7 @@
 #ifndef ENVYFREE_CORE_FOREST_STEPS_H
 #define ENVYFREE_CORE_FOREST_STEPS_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "core/forest/forest.h"
@@ -31,14 +32,27 @@ typedef struct Channel
 	ChannelKind kind;
 	int count;
 	double *cuts;
+
+	/* The cuts as a complete search tree, filled up with infinities: node k has the children 2k and
+	 * 2k + 1. */
+	int depth;
+	double *tree;
 } Channel;
+
+/* One channel's search, for the row at hand. */
+typedef struct ChannelSearch
+{
+	const double *tree;
+	double value;
+	size_t node;
+} ChannelSearch;
 
 /* It goes to next[1] if the key is above the operand, or in the set that starts at that byte. */
 typedef struct ForestStep
 {
 	int32_t key; /* its position; complemented for a set */
 	int32_t operand;
-	int32_t next[2]; /* a later step, or the complement of a leaf */
+	int32_t next[2]; /* a leaf, or the complement of a later step */
 } ForestStep;
 
 /* One tree's steps and leaves are contiguous. */
@@ -52,12 +66,15 @@ typedef struct TreeSteps
 typedef struct ForestSteps
 {
 	int channel_count;
-	Channel *channels;
+	Channel *channels; /* the deepest first */
+	ChannelSearch *searches;
+	int step_count;
 	ForestStep *steps;
 	uint8_t *sets; /* a bit for each key */
 	bool has_sets;
 	int tree_count;
 	TreeSteps *trees;
+	int leaf_width;
 	double *leaves; /* their values, times their tree's weight */
 } ForestSteps;
 
@@ -74,8 +91,7 @@ channel_set_bytes(const Channel *channel)
 extern int steps_find_keys(const ForestSteps *steps, bool rounds_features, const double *features,
                            int32_t *keys);
 
-/* Sets the leaf of each of these trees, which all have steps. `walks` has room for two numbers
- * each. */
+/* Sets the leaf of each of these trees, which all have steps. `walks` has room for as many. */
 extern void steps_walk(const ForestSteps *steps, const int32_t *keys, const int *trees, int count,
                        int32_t *walks, int32_t *leaves);
 
