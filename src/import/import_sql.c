@@ -4,6 +4,7 @@
 #include "utils/builtins.h"
 
 #include "import/import.h"
+#include "model/encoder.h"
 #include "pg/arguments.h"
 #include "pg/hints.h"
 #include "pg/job.h"
@@ -12,8 +13,8 @@
 
 static const char *const formats[] = {"xgboost", "lightgbm", NULL};
 static Imported (*const readers[])(const char *, int) = {import_xgboost, import_lightgbm};
-static const char *const keys[] = {"feature_names", "outcomes", "categories",
-                                   "one_hot",       "rounds",   NULL};
+static const char *const keys[] = {"feature_names", "outcomes", "categories", "one_hot",
+                                   "sparse",        "rounds",   NULL};
 
 static int
 find_format(const char *name)
@@ -81,6 +82,75 @@ categories_of(const Imported *imported, List *names, const Options *options)
 	             : stored;
 }
 
+/* Whether a split on this feature sends the codes from 0 to `last` left and others right. */
+static bool
+splits_past_code(const Forest *forest, int feature, int last)
+{
+	for (const Tree *tree = forest->trees; tree < forest->trees + forest->count; tree++)
+		for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->count; node++)
+		{
+			work_check_interrupts();
+			if (node->left == NO_CHILD || node->feature != feature)
+				continue;
+			/* A split that only sets the missing apart can have any high threshold. */
+			if (!node->is_categorical && node->missing_goes_left && node->threshold >= last)
+				return true;
+			for (int i = 0; i < node->category_count; i++)
+				if (node->numbers[i] > last)
+					return true;
+		}
+	return false;
+}
+
+static void
+check_given_categories(const Forest *forest, List *names, const Options *options)
+{
+	JsonbValue *given = options_find(options, "categories");
+	JsonbValue list;
+
+	for (int i = 0; given && i < list_length(names); i++)
+	{
+		const char *name = list_nth(names, i);
+
+		if (getKeyJsonValueFromContainer(given->val.binary.data, name, (int) strlen(name), &list) &&
+		    list.type == jbvBinary &&
+		    splits_past_code(forest, i, (int) JsonContainerSize(list.val.binary.data) - 1))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("options.categories.%s has fewer names than the model has codes", name),
+			        errhint("List every category that it was trained on, in the order of their "
+			                "codes."));
+	}
+}
+
+/*
+ * To XGBoost the zeros of a sparse matrix are missing, and its file does not say that it had one.
+ * But only then does a split on an indicator send 0 and 1 the same way.
+ */
+static bool
+was_sparse(const Forest *forest, const ModelDetails *details)
+{
+	bool *is_indicator = WORK_ALLOC(bool, forest->features);
+
+	for (int i = 0; i < list_length(details->feature_names); i++)
+		is_indicator[i] =
+		    one_hot_column(details->one_hot, list_nth(details->feature_names, i)) >= 0;
+	for (const Tree *tree = forest->trees; tree < forest->trees + forest->count; tree++)
+		for (const TreeNode *node = tree->nodes; node < tree->nodes + tree->count; node++)
+			if (node->left != NO_CHILD && !node->is_categorical && node->feature >= 0 &&
+			    node->feature < forest->features && is_indicator[node->feature] &&
+			    (node->threshold < 0 || node->threshold >= 1))
+				return true;
+	return false;
+}
+
+static void
+make_zeros_missing(Forest *forest)
+{
+	for (const Tree *tree = forest->trees; tree < forest->trees + forest->count; tree++)
+		for (int i = 0; i < tree->count; i++)
+			tree->nodes[i].zero_is_missing = true;
+}
+
 static Jsonb *
 describe(const Imported *imported, const char *format)
 {
@@ -108,6 +178,10 @@ ef_import(PG_FUNCTION_ARGS)
 	    describe(&imported, formats[format]), .one_hot = options_names(&options, "one_hot")};
 
 	details.categories = categories_of(&imported, details.feature_names, &options);
+	check_given_categories(&imported.forest, details.feature_names, &options);
+	if (readers[format] == import_xgboost &&
+	    options_boolean(&options, "sparse", was_sparse(&imported.forest, &details)))
+		make_zeros_missing(&imported.forest);
 	/* Both libraries number their classes from 0. */
 	if (imported.forest.has_classes && details.outcomes == NIL)
 		for (int i = 0; i < forest_outcomes(&imported.forest); i++)

@@ -22,10 +22,15 @@
 #define CODE_UNKNOWN (-1)
 #define CODE_UNSEEN (-2)
 
+/* The category in which scikit-learn's OneHotEncoder gathers the rare ones. */
+#define INFREQUENT "infrequent_sklearn"
+
 /* The categories of one column. Each of the three dictionaries has a List of codes beside it. */
 typedef struct CodeBook
 {
 	List *names;
+	bool is_one_hot;
+	int infrequent;   /* its code, or -1 */
 	Dictionary exact; /* whose numbers are the codes themselves */
 	Dictionary keys;
 	List *key_codes; /* CODE_UNSEEN where two names share a key */
@@ -95,7 +100,8 @@ find_column(TupleDesc columns, const char *name)
 	}
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 	        errmsg("the row has no column for the model's feature %s", quoted_name(name)),
-	        errdetail("Columns are matched with the model's feature_names, or with its one_hot."),
+	        errdetail("If such a feature is one category of a column, import the model with that "
+	                  "column in the option one_hot."),
 	        errhint_known_names(name, names));
 }
 
@@ -132,13 +138,15 @@ give_book(ColumnEncoder *column, List *names)
 		        "List them in the order of their codes, in the option categories of ef_import()."));
 	column->type = value_type_of(&column->column);
 	column->book = WORK_ALLOC(CodeBook, 1);
-	*column->book = (CodeBook){names, dictionary_new(), .spellings = dictionary_new()};
+	*column->book = (CodeBook){names, column->indicators != NIL, .exact = dictionary_new(),
+	                           .spellings = dictionary_new()};
 	for (int i = 0; i < list_length(names); i++)
 		dictionary_add(&column->book->exact, list_nth(names, i), (int) strlen(list_nth(names, i)));
+	column->book->infrequent =
+	    dictionary_find(&column->book->exact, INFREQUENT, (int) strlen(INFREQUENT));
 }
 
-/* The longest of the columns that the feature's name starts with, or -1. */
-static int
+int
 one_hot_column(List *one_hot, const char *feature)
 {
 	size_t longest = 0;
@@ -217,6 +225,18 @@ encoder_new(const Model *model, TupleDesc columns)
 	return encoder;
 }
 
+/* LightGBM writes _ for each space in a feature's name. */
+static ClassName
+name_in(const CodeBook *book, const char *text)
+{
+	char *spaced = pstrdup(text);
+
+	for (char *at = spaced; book->is_one_hot && *at; at++)
+		if (*at == '_')
+			*at = ' ';
+	return class_name_of(spaced);
+}
+
 static void
 index_keys(CodeBook *book)
 {
@@ -226,7 +246,7 @@ index_keys(CodeBook *book)
 	book->truth_codes[false] = book->truth_codes[true] = CODE_UNSEEN;
 	for (int code = 0; code < list_length(book->names); code++)
 	{
-		ClassName name = class_name_of(list_nth(book->names, code));
+		ClassName name = name_in(book, list_nth(book->names, code));
 		int number = dictionary_add(&keys, name.key, (int) strlen(name.key));
 
 		work_check_interrupts();
@@ -256,7 +276,7 @@ find_code(const Encoder *encoder, CodeBook *book, const char *text)
 		MemoryContextSwitchTo(caller);
 	}
 
-	ClassName name = class_name_of(text);
+	ClassName name = name_in(book, text);
 	int number = dictionary_find(&book->keys, name.key, (int) strlen(name.key));
 
 	if (number >= 0)
@@ -281,7 +301,9 @@ notice_unseen(const ColumnEncoder *column, const char *text)
 	    UINT64CONST(1) << hash_key(column->column.name, strlen(column->column.name), 0) % 64;
 
 	/* Leaving out the first category is a common way to encode, so there it may be meant. */
-	const char *fate = column->indicators ? "sets none of its features" : "counts as missing";
+	const char *fate = !column->indicators            ? "counts as missing"
+	                   : column->book->infrequent < 0 ? "sets none of its features"
+	                                                  : "counts as infrequent";
 
 	told = statement == GetCurrentStatementStartTimestamp() ? told : 0;
 	statement = GetCurrentStatementStartTimestamp();
@@ -386,6 +408,7 @@ encoder_encode(Encoder *encoder, const Datum *values, const bool *nulls, double 
 			features[column->feature] = code < 0 ? NAN : (double) code;
 		else if (code == CODE_UNKNOWN)
 			code = dictionary_find(&column->book->exact, "nan", (int) strlen("nan"));
+		code = code < 0 ? column->book->infrequent : code;
 		for (int i = 0; i < list_length(column->indicators); i++)
 			features[list_nth_int(column->indicators, i)] = i == code;
 	}
@@ -401,19 +424,37 @@ encoder_columns(const Encoder *encoder)
 	return positions;
 }
 
+/* Values that the model lacks, beside categories that the values lack, may well be those. */
+static bool
+seems_respelt(const Encoder *encoder, const ColumnEncoder *column, const Datum *values, int count)
+{
+	const CodeBook *book = column->book;
+	bool *is_met = WORK_ALLOC(bool, list_length(book->names));
+	int unseen = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		int code = code_of(encoder, column, values[i]);
+
+		unseen += code < 0;
+		if (code >= 0)
+			is_met[code] = true;
+	}
+	for (int code = 0; code < list_length(book->names) && unseen > 0; code++)
+		if (!is_met[code] && code != book->infrequent &&
+		    !is_unknown_class(&(UnknownWords){0}, list_nth(book->names, code)))
+			return true;
+	return unseen == count && count > 0;
+}
+
 void
 encoder_check_known(Encoder *encoder, int position, const Datum *values, int count)
 {
 	for (const ColumnEncoder *column = encoder->columns; column < encoder->columns + encoder->count;
 	     column++)
 	{
-		int unseen = 0;
-
-		if (column->column.position != position || !column->book)
-			continue;
-		for (int i = 0; i < count; i++)
-			unseen += code_of(encoder, column, values[i]) < 0;
-		if (unseen < count || count == 0)
+		if (column->column.position != position || !column->book ||
+		    !seems_respelt(encoder, column, values, count))
 			continue;
 
 		const char **names = WORK_ALLOC(const char *, list_length(column->book->names) + 1);
@@ -422,9 +463,9 @@ encoder_check_known(Encoder *encoder, int position, const Datum *values, int cou
 			names[i] = list_nth(column->book->names, i);
 		ereport(
 		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		    errmsg("the model knows none of the values of \"%s\", so the audit would test nothing",
+		    errmsg("the values of \"%s\" are not the model's, so the audit would not test it",
 		           column->column.name),
-		    errdetail("It knows %s.", quoted_names(names)),
-		    errhint("Pass a SELECT that spells them as the model does."));
+		    errdetail("The model knows %s.", quoted_names(names)),
+		    errhint("Pass a SELECT that spells them as the model does, or list all in domains."));
 	}
 }

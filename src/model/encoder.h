@@ -21,7 +21,10 @@ extern void encoder_encode(Encoder *encoder, const Datum *values, const bool *nu
 /* The positions of the columns that it reads, as a List of integers. */
 extern List *encoder_columns(const Encoder *encoder);
 
-/* Refuses values of a column of categories that the model cannot tell apart at all. */
+/* The longest of the columns that the feature's name starts with, or -1. */
+extern int one_hot_column(List *one_hot, const char *feature);
+
+/* Refuses the values of a column of categories, if the model seems to spell them otherwise. */
 extern void encoder_check_known(Encoder *encoder, int column, const Datum *values, int count);
 
 #endif

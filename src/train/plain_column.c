@@ -26,6 +26,7 @@
 typedef struct Level
 {
 	ClassName name;
+	const char *stored;
 	int rows;
 	int code; /* -1 if it is dropped */
 } Level;
@@ -149,7 +150,7 @@ add_level(List **levels, const char *name)
 {
 	Level *level = WORK_ALLOC(Level, 1);
 
-	*level = (Level){class_name_of(name), .code = -1};
+	*level = (Level){class_name_of(name), name, .code = -1};
 	*levels = lappend(*levels, level);
 	return level;
 }
@@ -265,7 +266,7 @@ plain_column_encode(PlainColumn *plain, People *people, int position, int most, 
 		else
 		{
 			level->code = foreach_current_index(cell);
-			plain->names = lappend(plain->names, (char *) level->name.text);
+			plain->names = lappend(plain->names, (char *) level->stored);
 		}
 	}
 	for (int i = 0; i < people->count; i++)

@@ -8,7 +8,7 @@ import psycopg2
 import pytest
 from forests import assert_scores, docs_function, near_thresholds, scored, store, table
 from sklearn import __version__ as sklearn_version
-from sklearn import ensemble, tree
+from sklearn import compose, ensemble, preprocessing, tree
 
 IMPORT = "ef_import(%s, %s, %s)"
 SKLEARN = tuple(map(int, sklearn_version.split(".")[:2]))
@@ -199,3 +199,41 @@ def test_scikit_learn_on_dummies(db):
     model = ensemble.RandomForestClassifier(10, random_state=0).fit(dummies, y)
     store(db, "%s::ef_forest", docs_function("forests.md", "export")(model, one_hot=["colour", "town", "plan"]))
     assert_scores(db, x, model.predict_proba(dummies), 1e-12)
+
+
+def one_hot_encoder(sparse_threshold, **settings):
+    encoder = [("categories", preprocessing.OneHotEncoder(**settings), ["colour", "town"])]
+    return compose.ColumnTransformer(
+        encoder, remainder="passthrough", sparse_threshold=sparse_threshold, verbose_feature_names_out=False
+    )
+
+
+@pytest.mark.parametrize("method", ["exact", "hist"])
+@pytest.mark.parametrize("sparse_threshold", [0, 1])
+def test_xgboost_after_a_one_hot_encoder(db, xgboost, method, sparse_threshold):
+    x, y = frame()
+    x = x.astype({"colour": str, "town": str, "plan": int}).assign(plan=lambda x: x.plan - 5)
+    encoder = one_hot_encoder(sparse_threshold, min_frequency=40)
+    matrix = xgboost.DMatrix(encoder.fit_transform(x), y)
+    booster = xgboost.train({"objective": "binary:logistic", "tree_method": method}, matrix, 20)
+    import_xgboost(db, booster, feature_names=list(encoder.get_feature_names_out()), one_hot=["colour", "town"])
+    scores = booster.predict(matrix)
+    assert_scores(db, x, np.c_[1 - scores, scores], 1e-5)
+
+
+def test_lightgbm_on_dummies_with_spaces(db, lightgbm):
+    x, y = frame((" red", " Green", " dark blue"))
+    dummies = pd.get_dummies(x)
+    booster = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(dummies, y), 20)
+    import_lightgbm(db, booster, one_hot=["colour", "town", "plan"])
+    scores = booster.predict(dummies)
+    assert_scores(db, x, np.c_[1 - scores, scores], 1e-12)
+
+
+def test_too_few_categories_are_refused(db, lightgbm):
+    x, y = frame()
+    codes = pd.DataFrame({"plan": x.plan.cat.codes})
+    booster = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(codes, y), 5)
+    import_lightgbm(db, booster, categories={"plan": [5, 7, 90]})
+    with pytest.raises(psycopg2.Error, match="fewer names than the model has codes"):
+        import_lightgbm(db, booster, categories={"plan": [5, 90]})

@@ -235,9 +235,10 @@ def test_an_audit_of_a_stored_model_is_that_of_its_rule(loans, is_parallel):
 
 
 @pytest.mark.parametrize("model", ["(TABLE models)", literal(ENCODED)])
-def test_an_audit_refuses_values_that_the_model_does_not_know(loans, model):
-    loans.run("UPDATE people SET sex = left(sex, 1)")
-    with pytest.raises(errors.InvalidParameterValue, match='knows none of the values of "sex"'):
+@pytest.mark.parametrize("respelt", ["left(sex, 1)", "replace(lower(sex), 'female', 'woman')"])
+def test_an_audit_refuses_values_that_the_model_does_not_know(loans, model, respelt):
+    loans.run(f"UPDATE people SET sex = {respelt}")
+    with pytest.raises(errors.InvalidParameterValue, match='values of "sex" are not the model'):
         loans.run(f"SELECT * FROM discrimination_audit('people', {model}, '{{sex}}')")
 
 

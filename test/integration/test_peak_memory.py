@@ -30,7 +30,7 @@ TABLES = f"""
     INSERT INTO parts SELECT i % 300, i % 20, i / 20 % 20, i % 100 FROM generate_series(1, 3000) i;
     CREATE TABLE models AS {Shape(1, outcomes=130, features=1000).models};
     ALTER TABLE models DROP neighbors;
-    CREATE FUNCTION the_model() RETURNS ef_mixture IMMUTABLE RETURN (SELECT mixture::jsonb::ef_mixture FROM models);
+    CREATE FUNCTION the_model() RETURNS ef_mixture IMMUTABLE RETURN (SELECT mixture::text::ef_mixture FROM models);
     CREATE FUNCTION weights_for(a int) RETURNS float8[] IMMUTABLE RETURN array_fill(a::float8, '{{30000}}');
     CREATE FUNCTION in_parts(a int, b int) RETURNS boolean STABLE
         RETURN EXISTS (SELECT FROM parts p WHERE p.a = $1 AND p.b = $2);

@@ -74,10 +74,18 @@ def source_queries(db, source, name):
             "domains": catalog.literal({name("label"): list(range(100))}),
         },
     ]
-    calls = [call.given(**values | variant) for call in catalog.calls(db) if call.takes_source for variant in variants]
+    forest = {key: value for key, value in catalog.FOREST.items() if key != "categories"}
+    forest = {"model": catalog.literal(forest | {"feature_names": [name("score"), name("label")]})}
+    values |= {"features": f"ARRAY[{values['score']}, {values['sex']}]", "target": values["label"]}
+    calls = [
+        call.given(**values | variant).given(**forest if "ef_forest" in str(call) else {})
+        for call in catalog.calls(db)
+        if call.takes_source
+        for variant in variants
+    ]
     assert len(calls) >= 22
     queries = (call.sql.replace(call.name, f"public.{call.name}", 1) for call in calls)
-    return [re.sub("::(?=text|jsonb)", "::pg_catalog.", query) for query in queries]
+    return [re.sub("::(?=text|jsonb)", "::pg_catalog.", query).replace("::ef_", "::public.ef_") for query in queries]
 
 
 def figures(db, query):
