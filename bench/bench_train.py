@@ -52,7 +52,7 @@ def bench_convex_envy() -> None:
     shares = []
     for run in range(25):
         seen, new = load(planted(133, FIRST_SEED + run), 100)
-        models = [train(method="convex", optimize_weights=optimize)[0] for optimize in (True, False)]
+        models = [train(method="convex", constant=False, optimize_weights=optimize)[0] for optimize in (True, False)]
         cases = [(model, *case) for case in ((seen, 0.05), (new, 0.1)) for model in models]
         shares.append([1 - envy(u, probabilities(m, x), most)["envy_rate"] for m, (x, u, _), most in cases])
     pairs = ("training pairs with envy up to 0.05", 0.946), ("test pairs with envy up to 0.1", 0.939)
@@ -136,5 +136,7 @@ def bench_max_envy_rate() -> None:
     held, under = sum(rate <= 0.02 for rate in rates), sum(ratio < 0.8 for ratio in ratios)
     figures = f"{np.median(times):.3g} s", "", f"holds in {held} of 100 seeds; highest rate {max(rates):.4f}"
     report(f"{work}: new people", *figures, "≥ 95", held >= 95, None)
+    used = float(np.mean(rates) / 0.02)
+    report(f"{work}: use of the limit", "", "", f"{used:.0%} on average", "≥ 70%", used >= 0.7, None)
     result = f"{np.mean(ratios):.3f}× on average; under 0.8× in {under} of 100 seeds"
     report(f"{work}: loss", "", "best constant", result, "< 0.8×", bool(np.mean(ratios) < 0.8), None)

@@ -68,18 +68,61 @@ $$;
 -- These gain the argument `unknown`, and the last two more arguments and columns besides.
 
 CALL envyfree_replace_function(
+    'envy_pairs(text, float8, bigint, text, text, text)', $new$
+CREATE FUNCTION envy_pairs(
+    source text, tolerance float8 DEFAULT 0, top bigint DEFAULT NULL,
+    id text DEFAULT 'id', utility text DEFAULT 'utility', allocation text DEFAULT 'allocation',
+    eligible text DEFAULT NULL
+) RETURNS TABLE (envier text, envied text, envy float8)
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 10000 ROWS 1000 $new$);
+COMMENT ON FUNCTION envy_pairs(text, float8, bigint, text, text, text, text) IS 'who envies whom, worst first';
+
+CALL envyfree_replace_function(
+    'envy_individuals(text, float8, text, text, text)', $new$
+CREATE FUNCTION envy_individuals(
+    source text, tolerance float8 DEFAULT 0,
+    id text DEFAULT 'id', utility text DEFAULT 'utility', allocation text DEFAULT 'allocation',
+    eligible text DEFAULT NULL
+) RETURNS TABLE (
+    id text, own_utility float8, envies bigint, envied_by bigint,
+    mean_envy float8, max_envy float8, most_envied text
+)   AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 10000 ROWS 10000 $new$);
+COMMENT ON FUNCTION envy_individuals(text, float8, text, text, text, text) IS 'the envy that each person feels and attracts';
+
+CALL envyfree_replace_function(
     'group_envy(text, text[], float8, text, text, float8)', $new$
 CREATE FUNCTION group_envy(
     source text, groups text[], tolerance float8 DEFAULT 0,
     utility text DEFAULT 'utility', allocation text DEFAULT 'allocation', confidence float8 DEFAULT 0.95,
-    unknown text[] DEFAULT NULL
+    unknown text[] DEFAULT NULL, eligible text DEFAULT NULL
 ) RETURNS TABLE (
     envier jsonb, envied jsonb, people bigint, pairs numeric, envious_pairs numeric,
     envy_rate float8, ci_low float8, ci_high float8, mean_envy float8,
     net_envy float8, net_ci_low float8, net_ci_high float8
 )   AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 10000 ROWS 25 $new$);
-COMMENT ON FUNCTION group_envy(text, text[], float8, text, text, float8, text[])
+COMMENT ON FUNCTION group_envy(text, text[], float8, text, text, float8, text[], text)
     IS 'the envy of each group towards each group';
+
+CALL envyfree_replace_function(
+    'envy_distribution(text, integer, text, text)', $new$
+CREATE FUNCTION envy_distribution(
+    source text, bins integer DEFAULT 40, utility text DEFAULT 'utility', allocation text DEFAULT 'allocation',
+    eligible text DEFAULT NULL
+) RETURNS TABLE (bin_low float8, bin_high float8, pairs numeric, cumulative_share float8)
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 10000 ROWS 40 $new$);
+COMMENT ON FUNCTION envy_distribution(text, integer, text, text, text)
+    IS 'the histogram and cumulative distribution of signed envy';
+
+CALL envyfree_replace_function(
+    'ef_assign(text, float8, boolean, text, text, text)', $new$
+CREATE FUNCTION ef_assign(
+    source text, tolerance float8 DEFAULT 0, deterministic boolean DEFAULT false,
+    id text DEFAULT 'id', utility text DEFAULT 'utility', loss text DEFAULT 'loss',
+    eligible text DEFAULT NULL, options jsonb DEFAULT '{}'
+) RETURNS TABLE (id text, allocation float8[], loss float8)
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 1000000 ROWS 500 $new$);
+COMMENT ON FUNCTION ef_assign(text, float8, boolean, text, text, text, text, jsonb)
+    IS 'the cheapest envy-free allocation of the people in a source';
 
 CALL envyfree_replace_function(
     'discrimination_audit(text, text, text[], text[], jsonb, text, float8, float8)', $new$
@@ -177,6 +220,47 @@ COMMENT ON AGGREGATE discrimination_stats(text, text, float8, text[])
     IS 'discrimination risk with its counts, interval and bound, given the words that mean unknown';
 
 -- From here to the last two statements, all is new.
+
+CREATE FUNCTION fit_ef_policy(
+    source text, features text[], utility text DEFAULT 'utility', loss text DEFAULT 'loss', eligible text DEFAULT NULL,
+    weight text DEFAULT NULL, person text DEFAULT NULL, options jsonb DEFAULT '{}'
+) RETURNS ef_mixture AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 1000000;
+COMMENT ON FUNCTION fit_ef_policy(text, text[], text, text, text, text, text, jsonb)
+    IS 'trains a mixture for low loss and little envy, from plain columns';
+
+CREATE FUNCTION ef_frontier(
+    source text, features text[], utility text DEFAULT 'utility', loss text DEFAULT 'loss', eligible text DEFAULT NULL,
+    weight text DEFAULT NULL, person text DEFAULT NULL, options jsonb DEFAULT '{}'
+) RETURNS TABLE (
+    loss float8, gain_over_constant float8, mean_envy float8, envy_rate float8, ci_high float8, model ef_mixture
+)   AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 1000000 ROWS 8;
+COMMENT ON FUNCTION ef_frontier(text, text[], text, text, text, text, text, jsonb)
+    IS 'models from the cheapest to the fairest, with their held-out loss and envy';
+
+CREATE FUNCTION ef_probabilities(model ef_mixture, features float8[], eligible boolean[]) RETURNS float8[]
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 15;
+COMMENT ON FUNCTION ef_probabilities(ef_mixture, float8[], boolean[])
+    IS 'the lottery that a model gives a person, over their eligible outcomes';
+CREATE FUNCTION ef_predict(model ef_mixture, features float8[], key bigint, eligible boolean[]) RETURNS integer
+    AS 'MODULE_PATHNAME', 'ef_predict_bigint' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 15;
+COMMENT ON FUNCTION ef_predict(ef_mixture, float8[], bigint, boolean[])
+    IS 'draws an eligible outcome; a key always gets the same draw';
+CREATE FUNCTION ef_predict(model ef_mixture, features float8[], key text, eligible boolean[]) RETURNS integer
+    AS 'MODULE_PATHNAME', 'ef_predict_text' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 15;
+COMMENT ON FUNCTION ef_predict(ef_mixture, float8[], text, boolean[])
+    IS 'draws an eligible outcome; a key always gets the same draw';
+CREATE FUNCTION ef_predict(model ef_mixture, features float8[], key uuid, eligible boolean[]) RETURNS integer
+    AS 'MODULE_PATHNAME', 'ef_predict_uuid' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 15;
+COMMENT ON FUNCTION ef_predict(ef_mixture, float8[], uuid, boolean[])
+    IS 'draws an eligible outcome; a key always gets the same draw';
+
+CREATE FUNCTION eligible_utility(utility float8[], eligible boolean[]) RETURNS float8[]
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION eligible_utility(float8[], boolean[])
+    IS 'utilities in which a barred outcome is worth the worst eligible one';
+CREATE FUNCTION envyfree_eligible_loss(loss float8[], eligible boolean[]) RETURNS float8[]
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION envyfree_eligible_loss(float8[], boolean[]) IS 'losses with NULL for a barred outcome, for the fits';
 
 CREATE TYPE ef_forest;
 

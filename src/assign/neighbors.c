@@ -100,8 +100,8 @@ evaluation_of(const NeighborsSample *sample, const double *lotteries)
 	for (int outcome = 0; outcome < people.outcomes; outcome++)
 		losses[outcome] = constant_loss(&people, outcome);
 	return (FitEvaluation){build_model(sample, lotteries, &(ModelDetails){0}),
-	                       lowest_position(losses, people.outcomes), sample->problem.tolerance,
-	                       DEFAULT_CONFIDENCE};
+	                       lowest_position(losses, people.outcomes), NULL,
+	                       sample->problem.tolerance, DEFAULT_CONFIDENCE};
 }
 
 /* The model has to keep everyone, so a second one, fitted without some rows, stands in for it. */

@@ -31,7 +31,7 @@ fit_ef_neighbors_step(PG_FUNCTION_ARGS)
 
 	if (!state)
 		state = assign_state_new("");
-	if (!fit_row_read(&row, fcinfo))
+	if (!fit_row_read(&row, fcinfo, false))
 	{
 		state->skipped = state_add_counts(state->skipped, 1);
 		return state_result(fcinfo, state);

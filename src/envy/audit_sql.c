@@ -7,6 +7,7 @@
 #include "envy/pairs.h"
 #include "envy/summary.h"
 #include "pg/arguments.h"
+#include "pg/eligible.h"
 #include "pg/job.h"
 
 #define NO_ARGUMENT 0
@@ -24,7 +25,7 @@ typedef struct Call
 
 /* Reads the source. The numbers are positions of arguments; allocation comes after utility. */
 static void
-begin_call(Call *call, FunctionCallInfo fcinfo, int utility, int id, int groups)
+begin_call(Call *call, FunctionCallInfo fcinfo, int utility, int id, int groups, int eligible)
 {
 	result_begin_set(&call->result, fcinfo);
 	call->job = job_begin();
@@ -38,7 +39,10 @@ begin_call(Call *call, FunctionCallInfo fcinfo, int utility, int id, int groups)
 	if (groups != NO_ARGUMENT)
 		call->columns.groups =
 		    source_columns(source, argument_names(fcinfo, groups, "groups", true), "groups");
-	call->columns.utility = argument_column(fcinfo, utility, "utility", source);
+	call->columns.utility =
+	    eligible_utility_column(argument_column(fcinfo, utility, "utility", source),
+	                            argument_optional_column(fcinfo, eligible, "eligible", source),
+	                            call->columns.reading->schema);
 	call->columns.allocation = argument_column(fcinfo, utility + 1, "allocation", source);
 	call->population = population_read(source, &call->columns);
 	reading_notify(call->columns.reading);
@@ -59,7 +63,7 @@ tolerance_argument(FunctionCallInfo fcinfo, int position)
 	return check_tolerance(argument_float(fcinfo, position, "tolerance"));
 }
 
-/* (source, tolerance, top, id, utility, allocation) */
+/* (source, tolerance, top, id, utility, allocation, eligible) */
 PG_FUNCTION_INFO_V1(envy_pairs);
 Datum
 envy_pairs(PG_FUNCTION_ARGS)
@@ -68,13 +72,13 @@ envy_pairs(PG_FUNCTION_ARGS)
 	int64 top = argument_optional_count(fcinfo, 2, "top");
 	Call call;
 
-	begin_call(&call, fcinfo, 4, 3, NO_ARGUMENT);
+	begin_call(&call, fcinfo, 4, 3, NO_ARGUMENT, 6);
 	if (call.population->people > 0)
 		write_pairs(&call.result, call.population, tolerance, top);
 	return end_call(&call);
 }
 
-/* (source, tolerance, id, utility, allocation) */
+/* (source, tolerance, id, utility, allocation, eligible) */
 PG_FUNCTION_INFO_V1(envy_individuals);
 Datum
 envy_individuals(PG_FUNCTION_ARGS)
@@ -82,7 +86,7 @@ envy_individuals(PG_FUNCTION_ARGS)
 	double tolerance = tolerance_argument(fcinfo, 1);
 	Call call;
 
-	begin_call(&call, fcinfo, 3, 2, NO_ARGUMENT);
+	begin_call(&call, fcinfo, 3, 2, NO_ARGUMENT, 5);
 	if (call.population->people > 0)
 		write_individuals(&call.result, call.population, tolerance);
 	return end_call(&call);
@@ -104,7 +108,7 @@ write_group_row(ResultBuilder *result, const GroupEnvy *envy, Jsonb *envier, Jso
 	result_end_row(result);
 }
 
-/* (source, groups, tolerance, utility, allocation, confidence, unknown) */
+/* (source, groups, tolerance, utility, allocation, confidence, unknown, eligible) */
 PG_FUNCTION_INFO_V1(group_envy);
 Datum
 group_envy(PG_FUNCTION_ARGS)
@@ -114,7 +118,7 @@ group_envy(PG_FUNCTION_ARGS)
 	Call call;
 	int groups;
 
-	begin_call(&call, fcinfo, 3, NO_ARGUMENT, 1);
+	begin_call(&call, fcinfo, 3, NO_ARGUMENT, 1, 7);
 
 	GroupEnvy *table = envy_between_groups(call.population, tolerance, confidence, &groups);
 	Jsonb **subjects = WORK_ALLOC(Jsonb *, groups);
@@ -126,7 +130,7 @@ group_envy(PG_FUNCTION_ARGS)
 	return end_call(&call);
 }
 
-/* (source, bins, utility, allocation) */
+/* (source, bins, utility, allocation, eligible) */
 PG_FUNCTION_INFO_V1(envy_distribution);
 Datum
 envy_distribution(PG_FUNCTION_ARGS)
@@ -135,7 +139,7 @@ envy_distribution(PG_FUNCTION_ARGS)
 	Call call;
 
 	check_range(bins, "bins", 1, MAX_ENVY_BINS);
-	begin_call(&call, fcinfo, 2, NO_ARGUMENT, NO_ARGUMENT);
+	begin_call(&call, fcinfo, 2, NO_ARGUMENT, NO_ARGUMENT, 4);
 
 	EnvyBin *histogram = envy_histogram(call.population, &bins);
 

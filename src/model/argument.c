@@ -12,7 +12,7 @@
 #include "model/argument.h"
 #include "pg/settings.h"
 
-/* A larger value's head is worth reading alone, in case it is sealed. */
+/* A larger value's head is worth reading alone, in case it has trees. */
 #define MAX_UNSLICED_BYTES 16384
 
 typedef struct CachedModel
@@ -100,10 +100,10 @@ unpack_enough(struct varlena *packed)
 {
 	if (toast_raw_datum_size(PointerGetDatum(packed)) > MAX_UNSLICED_BYTES)
 	{
-		struct varlena *head =
-		    pg_detoast_datum_slice(packed, 0, sizeof(Model) + sizeof(ModelSeal) - VARHDRSZ);
+		struct varlena *head = pg_detoast_datum_slice(
+		    packed, 0, sizeof(Model) + MIXTURE_HEAD * sizeof(double) - VARHDRSZ);
 
-		if (model_is_sealed((const Model *) head))
+		if (model_has_trees((const Model *) head))
 			return head;
 	}
 	return pg_detoast_datum(packed);
@@ -154,7 +154,7 @@ find_model(FmgrInfo *function, struct varlena *packed)
 	return entry->model;
 }
 
-/* The whole model, or at least the header and the seal of a sealed one. */
+/* The whole model, or at least the head of one with trees. */
 static inline const Model *
 head_argument(FunctionCallInfo fcinfo)
 {
@@ -178,7 +178,7 @@ model_argument_cached(FunctionCallInfo fcinfo)
 {
 	const Model *head = head_argument(fcinfo);
 
-	return model_is_sealed(head) ? compiled_model(head, PG_GETARG_DATUM(0))->outline : head;
+	return model_has_trees(head) ? compiled_model(head, PG_GETARG_DATUM(0))->outline : head;
 }
 
 const CompiledModel *

@@ -14,12 +14,12 @@ model_argument(FunctionCallInfo fcinfo)
 }
 
 /*
- * The same for a function that runs for every row: it uses fn_extra to keep unpacked models. Of a
- * sealed one it gives only the outline, which lasts until any other model is read.
+ * The same for a function that runs for every row: it uses fn_extra to keep unpacked models. Of one
+ * with trees it gives only the outline, which lasts until any other model is read.
  */
 extern const Model *model_argument_cached(FunctionCallInfo fcinfo);
 
-/* For a first argument that is sealed. */
+/* For a first argument that has trees. */
 extern const CompiledModel *compiled_argument(FunctionCallInfo fcinfo);
 
 /* What such a function has in place of fn_extra. */

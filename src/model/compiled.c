@@ -2,8 +2,10 @@
 
 #include "access/xact.h"
 #include "lib/ilist.h"
+#include "utils/float.h"
 
 #include "model/compiled.h"
+#include "model/forest.h"
 #include "pg/job.h"
 #include "pg/scratch.h"
 #include "pg/settings.h"
@@ -54,12 +56,12 @@ static const Model *
 outline_of(const Model *model)
 {
 	const Jsonb *details = model_details(model);
-	size_t head = sizeof(Model) + sizeof(ModelSeal);
+	size_t head = sizeof(Model) + model_trees_at(model) * sizeof(double);
 	size_t size = head + MODEL_PADDING * sizeof(double) + VARSIZE(details);
 	Model *outline = memcpy(work_alloc(size, 1), model, head);
 
 	SET_VARSIZE(outline, size);
-	model_seal(outline)->number_count = SEAL_NUMBERS;
+	model_seal(outline)->number_count = (int64) model_trees_at(model);
 	memcpy(model_details(outline), details, VARSIZE(details));
 	return outline;
 }
@@ -71,7 +73,7 @@ compile(Datum value)
 	static bool is_registered;
 	Job job = job_begin();
 	const Model *model = (const Model *) PG_DETOAST_DATUM(value);
-	Forest forest = model_ops(model->kind)->trees(model);
+	Forest forest = model_trees(model);
 
 	if (!is_registered)
 		RegisterXactCallback(on_transaction_event, NULL);
@@ -111,4 +113,13 @@ compiled_model(const Model *head, Datum value)
 		}
 	}
 	return &compile(value)->compiled;
+}
+
+void
+reject_category_code(const double *features, int feature)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("feature %d is the code of a category, but is %s", feature + 1,
+	               float8out_internal(features[feature])),
+	        errhint("Build the features with ef_encode(), which keeps them in order."));
 }

@@ -218,9 +218,11 @@ unpack_tree(Unpacker *unpacker)
 }
 
 Forest
-forest_unpack(const double *numbers, size_t count, int features)
+model_trees(const Model *model)
 {
-	Unpacker unpacker = {{features}, numbers, numbers + count};
+	Unpacker unpacker = {{model->features},
+	                     model->numbers + model_trees_at(model),
+	                     model->numbers + model_number_count(model)};
 	Forest *forest = &unpacker.forest;
 	int flags = take_integer(&unpacker, 0, FOREST_FLAGS - 1);
 

@@ -22,8 +22,9 @@
  */
 extern size_t forest_pack(const Forest *forest, double *numbers);
 
-/* Checks all that a Scorer relies on. The result points into `numbers`. */
-extern Forest forest_unpack(const double *numbers, size_t count, int features);
+/* Of a model that has some. Checks all that a Scorer relies on. The result points into the model.
+ */
+extern Forest model_trees(const Model *model);
 
 /* Call model_finish() on it. */
 extern Model *forest_to_model(const Forest *forest, const ModelDetails *details);

@@ -4,18 +4,11 @@
 #include "model/forest_text.h"
 #include "pg/scratch.h"
 
-static Forest
-trees_of(const Model *model)
-{
-	return forest_unpack(model->numbers + SEAL_NUMBERS, model_number_count(model) - SEAL_NUMBERS,
-	                     model->features);
-}
-
 static void
 finish(Model *model)
 {
 	MemoryContext caller = begin_scratch();
-	Forest forest = trees_of(model);
+	Forest forest = model_trees(model);
 
 	if (forest.count != model->parts || forest_outcomes(&forest) != model->outcomes)
 		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
@@ -35,7 +28,7 @@ static void
 write_forest(StringInfo text, const Model *model)
 {
 	MemoryContext caller = begin_scratch();
-	Forest forest = trees_of(model);
+	Forest forest = model_trees(model);
 
 	forest_write(text, &forest);
 	drop_scratch(caller);
@@ -46,8 +39,8 @@ static const char *const keys[] = {"version", FOREST_KEYS, DETAIL_KEYS, NULL};
 const ModelOps forest_ops = {.type_name = "ef_forest",
                              .parts_name = "trees",
                              .max_parts = MAX_TREES,
+                             .newest_version = MODEL_VERSION,
                              .finish = finish,
                              .keys = keys,
                              .read = read_forest,
-                             .write = write_forest,
-                             .trees = trees_of};
+                             .write = write_forest};

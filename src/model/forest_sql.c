@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
-#include "utils/float.h"
 
 #include "core/base/limits.h"
 #include "model/argument.h"
@@ -24,15 +23,7 @@ walk(FunctionCallInfo fcinfo)
 	const CompiledModel *model = compiled_argument(fcinfo);
 
 	check_feature_count(model->outline, features.length);
-
-	int fault = scorer_walk(model->scorer, features.values);
-
-	if (unlikely(fault >= 0))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("feature %d is the code of a category, but is %s", fault + 1,
-		               float8out_internal(features.values[fault])),
-		        errhint("Build the features with ef_encode(), which keeps them in order."));
-	return model->scorer;
+	return compiled_walk(model, features.values);
 }
 
 PG_FUNCTION_INFO_V1(ef_scores);
@@ -170,7 +161,7 @@ ef_subset(PG_FUNCTION_ARGS)
 {
 	Job job = job_begin();
 	const Model *model = model_argument(fcinfo);
-	Forest forest = forest_ops.trees(model);
+	Forest forest = model_trees(model);
 	ModelDetails details = model_read_details(model);
 	JsonBuilder json = {0};
 	Vector members;

@@ -93,7 +93,7 @@ Datum
 ef_components(PG_FUNCTION_ARGS)
 {
 	const Model *model = model_argument(fcinfo);
-	ArrayType *array = vector_new_array(model->features);
+	ArrayType *array = vector_new_array(mixture_input_count(model));
 	double *coefficients = (double *) ARR_DATA_PTR(array);
 	ResultBuilder result;
 
@@ -101,11 +101,11 @@ ef_components(PG_FUNCTION_ARGS)
 	for (int component = 0; component < model->parts; component++)
 		for (int outcome = 0; outcome < model->outcomes; outcome++)
 		{
-			for (int feature = 0; feature < model->features; feature++)
+			for (int feature = 0; feature < mixture_input_count(model); feature++)
 				coefficients[feature] =
 				    model->numbers[mixture_coefficient_at(model, component, outcome, feature)];
 			result_add_integer(&result, component + 1);
-			result_add_float(&result, model->numbers[component]);
+			result_add_float(&result, model->numbers[mixture_weight_at(model, component)]);
 			result_add_integer(&result, outcome + 1);
 			result_add_float(&result,
 			                 model->numbers[mixture_intercept_at(model, component, outcome)]);

@@ -58,11 +58,12 @@ check_binary(bool is_valid, const char *detail)
 static Model *
 receive(ModelKind kind, StringInfo message)
 {
-	Model header = {.version = MODEL_VERSION, .kind = kind};
+	Model header = {.kind = kind};
 
 	check_binary(message->len - message->cursor > 5 * (int) sizeof(int32), "It is too short.");
-	model_check_version(pq_getmsgint(message, sizeof(int32)));
+	header.version = (int32) pq_getmsgint(message, sizeof(int32));
 	check_binary(pq_getmsgint(message, sizeof(int32)) == kind, "It is of another model type.");
+	model_check_version(kind, header.version);
 	header.outcomes = (int32) pq_getmsgint(message, sizeof(int32));
 	header.features = (int32) pq_getmsgint(message, sizeof(int32));
 	header.parts = (int32) pq_getmsgint(message, sizeof(int32));

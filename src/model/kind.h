@@ -28,8 +28,9 @@ typedef struct ModelOps
 	const char *type_name;  /* in SQL */
 	const char *parts_name; /* what its parts are called, in JSON and in errors */
 	int max_parts;
+	int newest_version;
 
-	/* The length of Model.numbers, from the header alone. NULL if its seal says that. */
+	/* The length of Model.numbers, from the header alone. A sealed model's seal says that. */
 	size_t (*number_count)(const Model *model);
 
 	/* Checks the finite numbers of a new model, and rescales rounded probabilities. */
@@ -40,16 +41,17 @@ typedef struct ModelOps
 	Model *(*read)(const Document *root, const ModelDetails *details);
 	void (*write)(StringInfo text, const Model *model);
 
-	/* The trees of a sealed model. */
-	Forest (*trees)(const Model *model);
-
-	/* Fills a lottery that starts as zeros. This and the next are NULL for a forest. */
-	void (*lottery)(const Model *model, const double *features, double *lottery);
+	/*
+	 * Fills a lottery that starts as zeros. This and the next are NULL for a forest. Only a mixture
+	 * takes `eligible`, and its `features` are its inputs.
+	 */
+	void (*lottery)(const Model *model, const double *features, const bool *eligible,
+	                double *lottery);
 
 	/*
 	 * The outcome, from 0, for a `draw` in [0, 1). Stored draws depend on it, so it never changes.
 	 */
-	int (*draw)(const Model *model, const double *features, double draw);
+	int (*draw)(const Model *model, const double *features, const bool *eligible, double draw);
 } ModelOps;
 
 extern const ModelOps mixture_ops;

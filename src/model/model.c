@@ -13,12 +13,14 @@
 #define MAX_DETAILS_BYTES (1024 * 1024)
 
 void
-model_check_version(double version)
+model_check_version(ModelKind kind, double version)
 {
-	if (version != MODEL_VERSION)
+	int newest = model_ops(kind)->newest_version;
+
+	if (version != MODEL_VERSION && version != newest)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-		        errmsg("the model has format version %s, but this release reads version %d",
-		               float8out_internal(version), MODEL_VERSION));
+		        errmsg("the model has format version %s, but this release reads up to version %d",
+		               float8out_internal(version), newest));
 }
 
 static void

@@ -18,14 +18,14 @@ extern void model_check_names(const ModelDetails *details, int outcomes, int fea
 extern Model *model_new(ModelKind kind, int64 parts, int64 outcomes, int64 features,
                         const ModelDetails *details);
 
-/* The same for a sealed kind, with room for `count` numbers after the seal. */
+/* The same for a sealed model, with room for `count` numbers after the seal. */
 extern Model *model_new_sealed(const Model *header, size_t count, const ModelDetails *details);
 
 /* Checks the numbers, rescales rounded probabilities, and turns -0, which jsonb lacks, into 0. */
 extern Model *model_finish(Model *model);
 
 /* Refuses a format that this release does not read. */
-extern void model_check_version(double version);
+extern void model_check_version(ModelKind kind, double version);
 
 static inline size_t
 model_number_count(const Model *model)
@@ -46,7 +46,8 @@ static inline void
 model_assert_layout(const Model *model)
 {
 	Assert((uintptr_t) model % sizeof(double) == 0);
-	Assert(model->version == MODEL_VERSION);
+	Assert(model->version >= MODEL_VERSION &&
+	       model->version <= model_ops(model->kind)->newest_version);
 	Assert(model->parts > 0 && model->outcomes > 0 && model->features > 0);
 	Assert((char *) model_details(model) + VARSIZE(model_details(model)) ==
 	       (char *) model + VARSIZE(model));

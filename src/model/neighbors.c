@@ -68,13 +68,13 @@ nearest_lottery(const Model *model, const double *features)
 }
 
 static void
-neighbors_lottery(const Model *model, const double *features, double *lottery)
+neighbors_lottery(const Model *model, const double *features, const bool *unused, double *lottery)
 {
 	memcpy(lottery, nearest_lottery(model, features), model->outcomes * sizeof(double));
 }
 
 static int
-neighbors_draw(const Model *model, const double *features, double draw)
+neighbors_draw(const Model *model, const double *features, const bool *unused, double draw)
 {
 	return pick_share(nearest_lottery(model, features), model->outcomes, draw);
 }
@@ -83,8 +83,8 @@ static const char *const keys[] = {"version", "points", DETAIL_KEYS, NULL};
 
 const ModelOps neighbors_ops = {.type_name = "ef_neighbors",
                                 .parts_name = "points",
-
                                 .max_parts = MODEL_MAX_NUMBERS,
+                                .newest_version = MODEL_VERSION,
                                 .number_count = number_count,
                                 .finish = finish,
                                 .keys = keys,

@@ -6,8 +6,10 @@
 #include "utils/builtins.h"
 
 #include "core/base/hash.h"
+#include "core/base/limits.h"
 #include "model/argument.h"
 #include "model/numbers.h"
+#include "pg/eligible.h"
 #include "pg/text.h"
 #include "pg/vector.h"
 
@@ -24,19 +26,70 @@ read_features(FunctionCallInfo fcinfo, const Model *model, Vector *features)
 	return complete;
 }
 
+/* One row, as the model's operations take it. */
+typedef struct ScoredPerson
+{
+	const Model *model;
+	Vector features;
+	const double *inputs;
+	const bool *eligible;
+	double filled[MAX_FEATURES];
+} ScoredPerson;
+
+static inline void
+read_inputs(FunctionCallInfo fcinfo, ScoredPerson *person)
+{
+	Inputs inputs = mixture_inputs(person->model);
+
+	vector_read_with_gaps(&person->features, PG_GETARG_DATUM(1), "features");
+	check_feature_count(person->model, person->features.length);
+
+	double *outputs = inputs_fill(&inputs, person->features.values, person->filled);
+
+	if (inputs.tree_outputs > 0)
+		scorer_margins(compiled_walk(compiled_argument(fcinfo), person->features.values), outputs);
+	person->inputs = person->filled;
+}
+
+/* `eligible` is the position of that argument, if the call has it. False for a NULL result. */
+static inline bool
+read_person(FunctionCallInfo fcinfo, int eligible, ScoredPerson *person)
+{
+	const Model *model = person->model = model_argument_cached(fcinfo);
+
+	person->eligible = NULL;
+	if (PG_NARGS() > eligible)
+		person->eligible =
+		    eligible_read(PG_GETARG_DATUM(eligible), model->outcomes, "the model's outcomes are");
+	else if (unlikely(model->version == MIXTURE_VERSION &&
+	                  model->numbers[MIXTURE_NEEDS_ELIGIBLE] > 0))
+		ereport(
+		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		    errmsg("the model was trained with eligible, so it cannot score without it"),
+		    errhint("Pass the person's boolean[] last: ef_probabilities(model, features, eligible) "
+		            "or ef_predict(model, features, key, eligible)."));
+	if (model->version == MIXTURE_VERSION)
+		read_inputs(fcinfo, person);
+	else if (read_features(fcinfo, model, &person->features))
+		person->inputs = person->features.values;
+	else
+		return false;
+	return PG_NARGS() <= eligible || person->eligible;
+}
+
 PG_FUNCTION_INFO_V1(ef_probabilities);
 Datum
 ef_probabilities(PG_FUNCTION_ARGS)
 {
-	const Model *model = model_argument_cached(fcinfo);
-	Vector features;
+	ScoredPerson person;
 
-	if (!read_features(fcinfo, model, &features))
+	if (!read_person(fcinfo, 2, &person))
 		PG_RETURN_NULL();
 
-	ArrayType *lottery = vector_new_array(model->outcomes);
+	ArrayType *lottery = vector_new_array(person.model->outcomes);
 
-	model_ops(model->kind)->lottery(model, features.values, (double *) ARR_DATA_PTR(lottery));
+	model_ops(person.model->kind)
+	    ->lottery(person.model, person.inputs, person.eligible, (double *) ARR_DATA_PTR(lottery));
 	PG_RETURN_POINTER(lottery);
 }
 
@@ -59,12 +112,13 @@ ef_neighbor_distance(PG_FUNCTION_ARGS)
 static Datum
 predict(FunctionCallInfo fcinfo, double draw)
 {
-	const Model *model = model_argument_cached(fcinfo);
-	Vector features;
+	ScoredPerson person;
 
-	if (!read_features(fcinfo, model, &features))
+	if (!read_person(fcinfo, 3, &person))
 		PG_RETURN_NULL();
-	PG_RETURN_INT32(model_ops(model->kind)->draw(model, features.values, draw) + 1);
+	PG_RETURN_INT32(
+	    model_ops(person.model->kind)->draw(person.model, person.inputs, person.eligible, draw) +
+	    1);
 }
 
 static inline Datum

@@ -51,7 +51,7 @@ Model *
 model_from_document(ModelKind kind, const Document *root)
 {
 	document_check_keys(root, model_ops(kind)->keys);
-	model_check_version(document_number(document_require(root, "version")));
+	model_check_version(kind, document_number(document_require(root, "version")));
 
 	ModelDetails details = read_details(root);
 

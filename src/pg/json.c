@@ -84,6 +84,15 @@ json_add_number(JsonBuilder *json, const char *key, double value)
 }
 
 void
+json_add_numbers(JsonBuilder *json, const char *key, const double *values, int count)
+{
+	json_open_array(json, key);
+	for (int i = 0; i < count; i++)
+		json_add_number(json, NULL, values[i]);
+	json_close_array(json);
+}
+
+void
 json_add_integer(JsonBuilder *json, const char *key, int64 value)
 {
 	add(json, key, (JsonbValue){.type = jbvNumeric, .val.numeric = int64_to_numeric(value)});

@@ -19,6 +19,7 @@ extern void json_close_array(JsonBuilder *json);
 /* A NULL string, and a number that is not finite, become null. Numbers keep every bit. */
 extern void json_add_text(JsonBuilder *json, const char *key, const char *value);
 extern void json_add_number(JsonBuilder *json, const char *key, double value);
+extern void json_add_numbers(JsonBuilder *json, const char *key, const double *values, int count);
 extern void json_add_integer(JsonBuilder *json, const char *key, int64 value);
 extern void json_add_boolean(JsonBuilder *json, const char *key, bool value);
 extern void json_add_jsonb(JsonBuilder *json, const char *key, Jsonb *value);

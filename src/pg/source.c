@@ -204,7 +204,10 @@ SourceColumn *
 argument_optional_column(FunctionCallInfo fcinfo, int position, const char *name,
                          const Source *source)
 {
-	return PG_ARGISNULL(position) ? NULL : argument_column(fcinfo, position, name, source);
+	/* A call lacks a new argument until ALTER EXTENSION UPDATE. */
+	return position >= PG_NARGS() || PG_ARGISNULL(position)
+	           ? NULL
+	           : argument_column(fcinfo, position, name, source);
 }
 
 SourceColumn *

@@ -95,9 +95,16 @@ vector_read_with_gaps(Vector *vector, Datum datum, const char *name)
 void
 reject_null_element(const char *name)
 {
+	/* One filler for all that a person was not shown makes any log look envy-free. */
+	bool is_utility = strcmp(name, "utility") == 0;
+
 	ereport(
 	    ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s has a NULL element", name),
-	    errhint("Fill the gaps with array_replace(%s, NULL, value), or leave the row out.", name));
+	    is_utility
+	        ? errhint("Predict every outcome's utility from a log with fit_ef_forest. For "
+	                  "outcomes that a person cannot get, pass eligible.")
+	        : errhint("Fill the gaps with array_replace(%s, NULL, value), or leave the row out.",
+	                  name));
 }
 
 bool

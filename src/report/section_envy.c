@@ -7,6 +7,7 @@
 #include "core/base/work.h"
 #include "envy/between_groups.h"
 #include "envy/distribution.h"
+#include "pg/eligible.h"
 #include "pg/scratch.h"
 #include "report/fields.h"
 #include "report/sections.h"
@@ -35,6 +36,8 @@ plan_envy(Spec *spec)
 	plan->columns.allocation = spec_column(spec, "allocation", "allocation");
 	plan->columns.groups = spec_columns(spec, "groups");
 	spec_check_distinct(plan->columns.utility, plan->columns.allocation);
+	plan->columns.utility = eligible_utility_column(
+	    plan->columns.utility, spec_column(spec, "eligible", NULL), spec->reading->schema);
 	plan->columns.tolerance = options_number(&spec->options, "tolerance", 0, 0, DBL_MAX);
 	plan->bins = (int) options_integer(&spec->options, "bins", DEFAULT_ENVY_BINS, 0, MAX_ENVY_BINS);
 	plan->max_rate = spec_limit(spec, "max_rate");
@@ -234,10 +237,12 @@ static const MeasureInfo measures[] = {
      "Does one group prefer what another gets?", describe_envy, .is_per_group = true},
     {NULL}};
 
-static const char *const keys[] = {"utility",  "allocation",     "tolerance",   "groups", "bins",
-                                   "max_rate", "max_group_rate", SETTINGS_KEYS, NULL};
+static const char *const keys[] = {"utility",     "allocation", "eligible", "tolerance",
+                                   "groups",      "bins",       "max_rate", "max_group_rate",
+                                   SETTINGS_KEYS, NULL};
 
 static const AuditedKey audited_keys[] = {
+    {"eligible", "Eligibility from"},
     {"tolerance", "Envy counts above"},
     {"groups", "Envy between", true},
     {"max_rate", "Most envy allowed", true},

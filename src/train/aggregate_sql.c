@@ -9,7 +9,13 @@
 static FitOptions
 read_options(FitShape shape)
 {
-	return fit_options_read(fit_parse_options(shape.options), shape.features, shape.outcomes);
+	static const char *const keys[] = {FIT_KEYS,   GOAL_KEYS,       "seed",
+	                                   "max_rows", "feature_names", NULL};
+	Options given = options_open(&fit_parse_options(shape.options)->root, "options", keys);
+	FitOptions options = fit_options_read(&given, false);
+
+	fit_options_take_shape(&options, &given, shape.features, shape.outcomes);
+	return options;
 }
 
 PG_FUNCTION_INFO_V1(fit_ef_mixture_step);
@@ -21,7 +27,7 @@ fit_ef_mixture_step(PG_FUNCTION_ARGS)
 
 	if (!sample)
 		sample = state_new(&sample_kind, sizeof(Sample));
-	if (!fit_row_read(&row, fcinfo))
+	if (!fit_row_read(&row, fcinfo, true))
 	{
 		sample->skipped = state_add_counts(sample->skipped, 1);
 		return state_result(fcinfo, sample);
@@ -59,14 +65,17 @@ fit_ef_mixture_final(PG_FUNCTION_ARGS)
 
 	if (!sample)
 		PG_RETURN_NULL();
+	notice_skipped_in_groups(fcinfo, sample->skipped);
 	if (sample->rows == 0 || sample->used == 0)
-	{
-		notice_skipped_in_groups(fcinfo, sample->skipped);
 		PG_RETURN_NULL();
-	}
 
 	Job job = job_begin();
 	FitOptions options = read_options(sample_shape(sample));
+	FitData data = {.roles = {NO_COLUMN, NO_COLUMN},
+	                .categories = WORK_ALLOC(int, sample->features),
+	                .details = options.names};
 
-	return job_end_with(&job, fit_sample(sample, &options));
+	data.people = sample_draw(sample, options.copies_are_people, &data.counts);
+	notice_copies(data.counts.copies);
+	return job_end_with(&job, fit_model(&data, &options));
 }

@@ -1,7 +1,9 @@
 #include "postgres.h"
 
-#include "core/base/work.h"
+#include "core/base/limits.h"
 #include "core/envy/totals.h"
+#include "core/train/random.h"
+#include "model/numbers.h"
 #include "train/evaluate.h"
 
 #define MAX_AUDITED_COPIES 10000
@@ -16,6 +18,23 @@ total_copies(const People *people)
 	return total;
 }
 
+/* Replaces the lotteries by their draws. */
+static EnvyTotals
+envy_of_draws(const double *utility, double *lotteries, int64 people, int outcomes,
+              double tolerance)
+{
+	Random random = {0};
+
+	for (double *lottery = lotteries; lottery < lotteries + people * outcomes; lottery += outcomes)
+	{
+		int outcome = pick_share(lottery, outcomes, random_unit(&random));
+
+		memset(lottery, 0, outcomes * sizeof(double));
+		lottery[outcome] = 1;
+	}
+	return envy_totals(utility, lotteries, people, outcomes, tolerance);
+}
+
 Evaluation
 evaluate(const Model *model, const People *people, double tolerance)
 {
@@ -26,6 +45,8 @@ evaluate(const Model *model, const People *people, double tolerance)
 	double *utility = work_alloc(audited, row_size);
 	double *lotteries = work_alloc(audited, row_size);
 	double *lottery = work_alloc(1, row_size);
+	double *shares = work_alloc(1, row_size);
+	bool eligible[MAX_OUTCOMES];
 	long double loss = 0;
 	int64 passed = 0;
 	int64 taken = 0;
@@ -35,9 +56,15 @@ evaluate(const Model *model, const People *people, double tolerance)
 		long double copies = (long double) person_copies(people, i);
 
 		work_check_interrupts();
-		model_ops(model->kind)->lottery(model, people->rows[i], memset(lottery, 0, row_size));
 		for (int y = 0; y < outcomes; y++)
-			loss += copies * (lottery[y] * person_loss(people, i)[y]);
+			eligible[y] = !isnan(person_loss(people, i)[y]);
+		model_ops(model->kind)
+		    ->lottery(model, people->rows[i], eligible, memset(lottery, 0, row_size));
+		for (int y = 0; y < outcomes; y++)
+		{
+			loss += eligible[y] ? copies * (lottery[y] * person_loss(people, i)[y]) : 0;
+			shares[y] += (double) copies * lottery[y];
+		}
 		passed += person_copies(people, i);
 		for (; taken < (PairCount) passed * audited / total; taken++)
 		{
@@ -47,8 +74,12 @@ evaluate(const Model *model, const People *people, double tolerance)
 	}
 
 	Evaluation evaluation = {(double) (loss / total),
-	                         envy_totals(utility, lotteries, audited, outcomes, tolerance)};
+	                         envy_totals(utility, lotteries, audited, outcomes, tolerance),
+	                         .shares = shares};
 
+	evaluation.draws_envy = envy_of_draws(utility, lotteries, audited, outcomes, tolerance);
+	for (int y = 0; y < outcomes; y++)
+		shares[y] /= (double) total;
 	work_free(utility);
 	work_free(lotteries);
 	work_free(lottery);
@@ -75,9 +106,16 @@ open_figures(JsonBuilder *json, const char *key, const FitEvaluation *fit, const
 	json_open_object(json, key);
 	json_add_integer(json, "people", evaluation.envy.people);
 	json_add_number(json, "loss", evaluation.loss);
-	json_add_number(json, "constant_loss", constant_loss(people, fit->constant));
+	json_add_number(json, "constant_loss",
+	                fit->constant_model ? evaluate(fit->constant_model, people, 0).loss
+	                                    : constant_loss(people, fit->constant));
 	json_add_number(json, "mean_envy", envy_mean(&evaluation.envy));
 	json_add_number(json, "envy_rate", envy_rate(&evaluation.envy));
+	json_add_numbers(json, "shares", evaluation.shares, people->outcomes);
+	json_open_object(json, "draws");
+	json_add_number(json, "mean_envy", envy_mean(&evaluation.draws_envy));
+	json_add_number(json, "envy_rate", envy_rate(&evaluation.draws_envy));
+	json_close_object(json);
 	return evaluation;
 }
 

@@ -12,6 +12,8 @@ typedef struct Evaluation
 {
 	double loss; /* the mean */
 	EnvyTotals envy;
+	EnvyTotals draws_envy; /* between single outcomes, each drawn from a lottery */
+	double *shares;        /* of each outcome */
 } Evaluation;
 
 /* Where people have copies, the envy is of at most 10,000 of those, taken at even steps. */
@@ -25,6 +27,7 @@ typedef struct FitEvaluation
 {
 	const Model *model;
 	int constant; /* the best single outcome on the rows that the model was fitted to */
+	const Model *constant_model; /* in its place, or NULL */
 	double tolerance;
 	double confidence;
 } FitEvaluation;

@@ -57,12 +57,15 @@ fit_row_read_outcomes(FitRow *row, Datum utility, Datum loss)
 }
 
 bool
-fit_row_read(FitRow *row, FunctionCallInfo fcinfo)
+fit_row_read(FitRow *row, FunctionCallInfo fcinfo, bool allows_gaps)
 {
 	for (int i = ARG_FEATURES; i < PG_NARGS(); i++)
 		if (PG_ARGISNULL(i))
 			return false;
-	if (!vector_read_nullable(&row->features, PG_GETARG_DATUM(ARG_FEATURES), "features") ||
+	if (allows_gaps)
+		vector_read_with_gaps(&row->features, PG_GETARG_DATUM(ARG_FEATURES), "features");
+	if ((!allows_gaps &&
+	     !vector_read_nullable(&row->features, PG_GETARG_DATUM(ARG_FEATURES), "features")) ||
 	    !fit_row_read_outcomes(row, PG_GETARG_DATUM(ARG_UTILITY), PG_GETARG_DATUM(ARG_LOSS)))
 		return false;
 	vector_check_max_length(&row->features, "features", MAX_FEATURES);

@@ -15,8 +15,9 @@ typedef struct FitRow
 	const char *options; /* as text: a state can be forged, and text is safe to parse */
 } FitRow;
 
-/* Reads a transition function's arguments, and uses its fn_extra. False for a row to skip. */
-extern bool fit_row_read(FitRow *row, FunctionCallInfo fcinfo);
+/* Reads a transition function's arguments, and uses its fn_extra. False for a row to skip.
+ * With `allows_gaps`, a NULL feature is NaN. */
+extern bool fit_row_read(FitRow *row, FunctionCallInfo fcinfo, bool allows_gaps);
 
 /* Reads the utility and the loss alone. False for a row to skip. */
 extern bool fit_row_read_outcomes(FitRow *row, Datum utility, Datum loss);

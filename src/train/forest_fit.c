@@ -98,7 +98,7 @@ describe_forest_fit(ForestFit *fit)
 		                      fit->warnings);
 	json_open_object(&json, NULL);
 	json_add_text(&json, "target", fit->target->column->name);
-	describe_rows(&json, table->usable, table->skipped, table->people.count);
+	describe_rows(&json, table->counts.usable, table->counts.skipped, table->people.count);
 	json_open_object(&json, "holdout");
 	json_add_integer(&json, "rows", fit->held);
 	json_add_text(&json, "measure", fit->loss == BOOST_SQUARED ? "mean squared error" : "log loss");

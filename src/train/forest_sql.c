@@ -42,18 +42,6 @@ enum
 	TASK_CLASSIFICATION
 };
 
-static TableField *
-add_field(FitTable *table, const SourceColumn *column)
-{
-	for (int i = 0; column && i < list_length(table->features); i++)
-		if (((PlainColumn *) list_nth(table->features, i))->column->position == column->position)
-			ereport(
-			    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			    errmsg("%s column \"%s\" is also among features", column->argument, column->name),
-			    errhint("Leave it out of them."));
-	return column ? table_add_field(table, column) : NULL;
-}
-
 static bool
 is_zero_or_one(const People *people, int position)
 {
@@ -180,16 +168,17 @@ fit_ef_forest(PG_FUNCTION_ARGS)
 	Options options = options_open(
 	    &DatumGetJsonbP(argument_required(fcinfo, ARG_OPTIONS, "options"))->root, "options", keys);
 	FitTable *table = table_begin(fcinfo, ARG_WEIGHT, &options);
-	ForestFit fit = {table,
-	                 add_field(table, argument_column(fcinfo, ARG_TARGET, "target", table->source)),
-	                 .settings = boost_defaults};
+	ForestFit fit = {
+	    table, table_add_field(table, argument_column(fcinfo, ARG_TARGET, "target", table->source)),
+	    .settings = boost_defaults};
 	int task = options_choice(&options, "task", tasks);
 	int rounds = (int) options_integer(&options, "rounds", 0, 1, MAX_TREES);
 	double share = options_number(&options, "holdout", NAN, 0, 0.9);
 	List *listed = options_names(&options, "outcomes");
 
-	fit.outcome =
-	    add_field(table, argument_optional_column(fcinfo, ARG_OUTCOME, "outcome", table->source));
+	if (!PG_ARGISNULL(ARG_OUTCOME))
+		fit.outcome =
+		    table_add_field(table, argument_column(fcinfo, ARG_OUTCOME, "outcome", table->source));
 	fit.settings.max_leaves =
 	    (int) options_integer(&options, "leaves", fit.settings.max_leaves, 2, MAX_LEAVES);
 	fit.settings.min_leaf_rows = (int) options_integer(

@@ -31,7 +31,7 @@ store_classifier(Model *model, int component, const Scaling *scaling, const floa
 }
 
 Model *
-mix_to_model(const Mix *mix, const Scaling *scaling, const ModelDetails *details)
+mix_to_model(const Mix *mix, const Scaling *scaling)
 {
 	int *order = WORK_ALLOC(int, mix->count + 1);
 	int count = 0;
@@ -45,13 +45,15 @@ mix_to_model(const Mix *mix, const Scaling *scaling, const ModelDetails *details
 		}
 	qsort_arg(order, count, sizeof(int), compare_weights, (void *) mix);
 
-	Model *model = model_new(MODEL_MIXTURE, count, scaling->outcomes, scaling->features, details);
+	Model *model =
+	    model_new(MODEL_MIXTURE, count, scaling->outcomes, scaling->features, &(ModelDetails){0});
 
 	for (int i = 0; i < count; i++)
 	{
 		model->numbers[i] = mix->weights[order[i]] / total;
 		if (order[i] == mix->count)
-			model->numbers[mixture_intercept_at(model, i, mix->constant)] = 1;
+			memcpy(model->numbers + mixture_intercept_at(model, i, 0), scaling->ranks,
+			       scaling->outcomes * sizeof(double));
 		else
 			store_classifier(model, i, scaling, mix_classifier(mix, order[i]));
 	}

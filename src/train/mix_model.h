@@ -1,11 +1,11 @@
-/* Turns a trained mix into a stored ef_mixture. */
+/* From a mix to a mixture of version 1, whose features are the inputs. */
 #ifndef ENVYFREE_TRAIN_MIX_MODEL_H
 #define ENVYFREE_TRAIN_MIX_MODEL_H
 
 #include "core/train/mix.h"
 #include "model/model.h"
 
-/* For raw features, the heaviest component first, and without those that have no weight. */
-extern Model *mix_to_model(const Mix *mix, const Scaling *scaling, const ModelDetails *details);
+/* Its components are those with weight, the heaviest first. */
+extern Model *mix_to_model(const Mix *mix, const Scaling *scaling);
 
 #endif

@@ -328,7 +328,7 @@ sample_is_valid(const void *state, size_t size)
 			return false;
 		uncounted -= slot->count;
 		for (int k = 0; k < sample_row_length(sample); k++)
-			if (!isfinite(slot->values[k]))
+			if (k < sample->features ? isinf(slot->values[k]) : !isfinite(slot->values[k]))
 				return false;
 	}
 	return sample->has_sketch || uncounted == 0;

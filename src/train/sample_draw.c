@@ -66,7 +66,7 @@ draw_from_too_many(People *people, const Sample *sample, DistinctRow *rows, int 
 }
 
 People
-sample_draw(const Sample *sample)
+sample_draw(const Sample *sample, bool keeps_copies, SampleCounts *counts)
 {
 	DistinctRow *rows = WORK_ALLOC(DistinctRow, sample->used);
 	int count = sample_distinct_rows(sample, rows);
@@ -75,12 +75,32 @@ sample_draw(const Sample *sample)
 	People people = {.features = sample->features,
 	                 .outcomes = sample->outcomes,
 	                 .rows = WORK_ALLOC(const double *, wanted)};
+	bool has_too_many = count > sample->capacity || sample->highest_hash != PG_UINT64_MAX;
 
-	if (count > sample->capacity || sample->highest_hash != PG_UINT64_MAX)
+	*counts = (SampleCounts){sample->rows, sample->skipped, 0,
+	                         keeps_copies ? wanted < sample->rows : has_too_many};
+	if (!keeps_copies)
+		for (; people.count < Min(count, wanted); people.count++)
+		{
+			people.rows[people.count] = rows[people.count].slot->values;
+			counts->copies += rows[people.count].count - 1;
+		}
+	else if (has_too_many)
 		draw_from_too_many(&people, sample, rows, count, wanted, &random);
 	else
 		draw_evenly(&people, rows, count, wanted, &random);
 	work_free(rows);
 	random_shuffle(&random, people.rows, people.count);
 	return people;
+}
+
+void
+notice_copies(int64 copies)
+{
+	if (copies > 0)
+		ereport(
+		    NOTICE,
+		    errmsg_plural("left out %lld copy of another row", "left out %lld copies of other rows",
+		                  copies, (long long) copies),
+		    errhint("If identical rows are different people, set the option copies_are_people."));
 }

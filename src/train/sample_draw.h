@@ -5,7 +5,17 @@
 #include "core/train/people.h"
 #include "train/sample.h"
 
-/* Up to `capacity` people. They point into the sample. */
-extern People sample_draw(const Sample *sample);
+typedef struct SampleCounts
+{
+	int64 usable;
+	int64 skipped;
+	int64 copies; /* of other rows in the sample, if those were left out */
+	bool is_cut;  /* for want of room */
+} SampleCounts;
+
+/* Up to `capacity` people, who point into the sample. Without `keeps_copies`, a row comes once. */
+extern People sample_draw(const Sample *sample, bool keeps_copies, SampleCounts *counts);
+
+extern void notice_copies(int64 copies);
 
 #endif

@@ -14,7 +14,6 @@
 #include "pg/arguments.h"
 #include "pg/json.h"
 #include "pg/scan.h"
-#include "train/sample_draw.h"
 #include "train/table.h"
 
 typedef struct TableScan
@@ -23,6 +22,7 @@ typedef struct TableScan
 	MemoryContext memory;
 	Sample *sample;
 	double *row;
+	int64 skipped;
 } TableScan;
 
 FitTable *
@@ -42,7 +42,8 @@ table_begin(FunctionCallInfo fcinfo, int weight, const Options *options)
 	                                                  "options.categorical"),
 	                    .seed = options_integer(options, "seed", 0, PG_INT64_MIN, PG_INT64_MAX),
 	                    .max_rows = (int) options_integer(options, "max_rows", DEFAULT_MAX_ROWS, 1,
-	                                                      SAMPLE_MAX_ROWS)};
+	                                                      SAMPLE_MAX_ROWS),
+	                    .keeps_copies = true};
 	model_check_shape(MODEL_FOREST, 1, 1, list_length(features));
 	foreach (cell, features)
 		table->features = lappend(table->features, plain_column_new(table->reading, lfirst(cell)));
@@ -61,6 +62,12 @@ table_add_field(FitTable *table, const SourceColumn *column)
 {
 	TableField *field = WORK_ALLOC(TableField, 1);
 
+	for (int i = 0; i < list_length(table->features); i++)
+		if (((PlainColumn *) list_nth(table->features, i))->column->position == column->position)
+			ereport(
+			    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			    errmsg("%s column \"%s\" is also among features", column->argument, column->name),
+			    errhint("Leave it out of them."));
 	*field = (TableField){
 	    column, type_is_array(column->type) ? NULL : plain_column_new(table->reading, column)};
 	table->fields = lappend(table->fields, field);
@@ -195,7 +202,7 @@ add_row(TupleTableSlot *row, void *context)
 
 	if (!read_row(scan, row))
 	{
-		scan->table->skipped++;
+		scan->skipped++;
 		return;
 	}
 	MemoryContextSwitchTo(scan->memory);
@@ -204,9 +211,9 @@ add_row(TupleTableSlot *row, void *context)
 
 /* Copies of a row share its numbers in the sample, but each must be encoded just once. */
 static People
-own_rows(const Sample *sample)
+own_rows(FitTable *table, const Sample *sample)
 {
-	People people = sample_draw(sample);
+	People people = sample_draw(sample, table->keeps_copies, &table->counts);
 	size_t length = sample_row_length(sample);
 	double *rows = work_alloc(people.count, length * sizeof(double));
 
@@ -251,12 +258,13 @@ table_read(FitTable *table)
 	source_scan(
 	    table->source,
 	    &(SourceScan){.query = table_query(table), .handle_row = add_row, .context = &scan});
-	notice_skipped(table->skipped);
+	notice_skipped(scan.skipped);
 	if (!scan.sample || scan.sample->used == 0)
 		ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND),
 		        errmsg("source has no usable rows to fit to"));
-	table->usable = scan.sample->rows;
-	table->people = own_rows(scan.sample);
+	scan.sample->skipped = scan.skipped;
+	table->people = own_rows(table, scan.sample);
+	notice_copies(table->counts.copies);
 	MemoryContextDelete(scan.memory);
 	if (table->person)
 		group_by_person(&table->people, table->person_at, table->seed);

@@ -6,6 +6,7 @@
 #include "model/model.h"
 #include "pg/options.h"
 #include "train/plain_column.h"
+#include "train/sample_draw.h"
 
 /* The options that every such fit takes. */
 #define TABLE_KEYS "categorical", "seed", "max_rows"
@@ -31,20 +32,21 @@ typedef struct FitTable
 	List *categorical;          /* the SourceColumns of numbers that are codes */
 	int64 seed;
 	int max_rows;
+	bool keeps_copies; /* of a row */
 
 	/* table_read() sets these. Each row has the features, the fields, a weight and a person. */
 	People people;
 	int weight_at;
 	int person_at;
 	int *categories; /* of each feature; 0 for one of numbers */
-	int64 usable;
-	int64 skipped;
+	SampleCounts counts;
 } FitTable;
 
 /* From the arguments `source` and `features`, which come first, and `weight` and the one after it.
  */
 extern FitTable *table_begin(FunctionCallInfo fcinfo, int weight, const Options *options);
 
+/* Refuses a column that is also a feature. */
 extern TableField *table_add_field(FitTable *table, const SourceColumn *column);
 
 /* Leaves the people in random order, with each person's rows together. Refuses a source with none.

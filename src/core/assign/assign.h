@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "core/base/shares.h"
+
 /*
  * An agent stands for all the people with the same utilities and losses. A cohort is a run of
  * agents who must get the same allocation, as those with the same features must from a model.
@@ -11,7 +13,7 @@
 typedef struct Agent
 {
 	const double *utility;
-	const double *loss;
+	const double *loss; /* infinite for a barred outcome */
 	int64_t copies;
 	int cohort;
 } Agent;
@@ -23,9 +25,11 @@ typedef struct AssignProblem
 	int cohorts;
 	int outcomes;
 	double tolerance;
+	const ShareBounds *shares; /* or NULL */
 } AssignProblem;
 
-/* Each cohort's total loss for each outcome, less that of its cheapest, scaled into [0, 1]. */
+/* Each cohort's total loss for each outcome, less that of its cheapest, scaled into [0, 1]. A
+ * barred one is infinite. */
 extern double *assign_costs(const AssignProblem *problem);
 
 /*
@@ -34,7 +38,14 @@ extern double *assign_costs(const AssignProblem *problem);
  */
 extern double assign_envy_limit(const AssignProblem *problem, double slack, double own);
 
-/* A lottery's expected utility or loss. */
+/* Of a lottery that gives no barred outcome. */
+extern double expected_loss(const Agent *agent, const double *lottery, int outcomes);
+
+/* Each outcome's share of the people. */
+extern void assign_shares(const AssignProblem *problem, const double *lotteries, double *shares);
+extern double assign_people(const AssignProblem *problem);
+
+/* A lottery's expected utility. */
 static inline double
 expected_value(const double *values, const double *lottery, int outcomes)
 {

@@ -22,6 +22,9 @@
 /* An outcome that costs this many times the whole allocation is as good as forbidden. */
 #define FORBIDDING 1000
 
+/* Of missing the bounds on shares, against every cohort's highest cost. */
+#define MISS_PRICE 1e4
+
 #define ROWS_PER_ROUND 3 /* for each agent */
 #define SLACK_ROUNDS 2   /* before a row is dropped */
 #define MAX_DROPS 3      /* of one row, so that the rounds must end */
@@ -48,7 +51,8 @@ typedef struct Program
 	ScaledUtility *scaled_utilities;
 	const double **cohort_utilities; /* the utility of one agent in each cohort */
 	EnvyConstraint *pairs;           /* [agent][cohort] */
-	EnvyConstraint **row_pairs;      /* for each row after the cohorts' own */
+	EnvyConstraint **row_pairs;      /* for each row after the fixed ones */
+	int fixed_rows;                  /* the cohorts' own, and those of the shares */
 	double *costs;
 	double *lotteries;
 	int *columns; /* one row */
@@ -73,6 +77,42 @@ scale_utility(const AssignProblem *problem, const Agent *agent)
 	return (ScaledUtility){.utility = utility, .tolerance = problem->tolerance / magnitude / span};
 }
 
+/* The column `miss` lets the bounds be missed, so that a solution says how near one can come. */
+static void
+add_share_rows(const Program *program, int miss)
+{
+	const AssignProblem *problem = program->problem;
+	int cohorts = problem->cohorts;
+	int *columns = WORK_ALLOC(int, cohorts + 1);
+	double *values = WORK_ALLOC(double, cohorts + 1);
+	double mean_size = assign_people(problem) / cohorts;
+
+	lp_set_column(program->lp, miss, COST_SCALE * MISS_PRICE, 0, INFINITY);
+	columns[cohorts] = miss;
+	for (int i = 0; i < problem->count; i++)
+		values[problem->agents[i].cohort] += (double) problem->agents[i].copies / mean_size;
+	for (int k = 0; k < problem->outcomes; k++)
+	{
+		for (int cohort = 0; cohort < cohorts; cohort++)
+			columns[cohort] = cohort * problem->outcomes + k;
+		values[cohorts] = -1;
+		lp_add_row(program->lp, cohorts + 1, columns, values, -INFINITY,
+		           problem->shares->most[k] * cohorts * PROBABILITY_SCALE);
+		values[cohorts] = 1;
+		lp_add_row(program->lp, cohorts + 1, columns, values,
+		           problem->shares->least[k] * cohorts * PROBABILITY_SCALE, INFINITY);
+	}
+}
+
+static void
+set_cost(const Program *program, int column)
+{
+	bool is_barred = isinf(program->costs[column]);
+
+	lp_set_column(program->lp, column, is_barred ? 0 : COST_SCALE * program->costs[column], 0,
+	              is_barred ? 0 : INFINITY);
+}
+
 static Program
 begin_program(const AssignProblem *problem, double price)
 {
@@ -95,7 +135,10 @@ begin_program(const AssignProblem *problem, double price)
 		program.scaled_utilities[i] = scale_utility(problem, &problem->agents[i]);
 		program.cohort_utilities[problem->agents[i].cohort] = program.scaled_utilities[i].utility;
 	}
-	program.lp = lp_create(problem->cohorts * outcomes + (isinf(price) ? 0 : problem->count));
+
+	int columns = problem->cohorts * outcomes + (isinf(price) ? 0 : problem->count);
+
+	program.lp = lp_create(columns + (problem->shares != NULL));
 	for (int i = 0; i < problem->count && !isinf(price); i++)
 		lp_set_column(program.lp, problem->cohorts * outcomes + i, COST_SCALE * sqrt(price), 0,
 		              INFINITY);
@@ -105,13 +148,16 @@ begin_program(const AssignProblem *problem, double price)
 		{
 			int column = cohort * outcomes + k;
 
-			lp_set_column(program.lp, column, COST_SCALE * program.costs[column], 0, INFINITY);
+			set_cost(&program, column);
 			program.columns[k] = column;
 			program.values[k] = 1;
 		}
 		lp_add_row(program.lp, outcomes, program.columns, program.values, PROBABILITY_SCALE,
 		           PROBABILITY_SCALE);
 	}
+	if (problem->shares)
+		add_share_rows(&program, columns);
+	program.fixed_rows = lp_row_count(program.lp);
 	return program;
 }
 
@@ -130,7 +176,10 @@ read_lotteries(Program *program)
 		{
 			double value = lp_value(program->lp, cohort * outcomes + k);
 
-			lottery[k] = value > NOISE * PROBABILITY_SCALE ? value : 0;
+			lottery[k] =
+			    value > NOISE * PROBABILITY_SCALE && !isinf(program->costs[cohort * outcomes + k])
+			        ? value
+			        : 0;
 			sum += lottery[k];
 		}
 		for (int k = 0; k < outcomes; k++)
@@ -141,19 +190,19 @@ read_lotteries(Program *program)
 static void
 drop_slack_rows(Program *program)
 {
-	int cohorts = program->problem->cohorts;
+	int fixed = program->fixed_rows;
 	int rows = lp_row_count(program->lp);
 	int *dropped = WORK_ALLOC(int, rows);
 	int count = 0;
 
-	for (int row = cohorts; row < rows; row++)
+	for (int row = fixed; row < rows; row++)
 	{
-		EnvyConstraint *pair = program->row_pairs[row - cohorts];
+		EnvyConstraint *pair = program->row_pairs[row - fixed];
 		bool may_drop = pair->drops < MAX_DROPS && lp_row_is_slack(program->lp, row);
 
 		pair->slack_rounds = may_drop ? pair->slack_rounds + 1 : 0;
 		if (pair->slack_rounds < SLACK_ROUNDS)
-			program->row_pairs[row - cohorts - count] = pair;
+			program->row_pairs[row - fixed - count] = pair;
 		else
 		{
 			*pair = (EnvyConstraint){.drops = pair->drops + 1};
@@ -193,7 +242,7 @@ add_envy_row(Program *program, int agent, int envied)
 	EnvyConstraint *pair = pair_of(program, agent, envied);
 
 	pair->has_row = true;
-	program->row_pairs[row - problem->cohorts] = pair;
+	program->row_pairs[row - program->fixed_rows] = pair;
 }
 
 static double
@@ -290,20 +339,17 @@ bar_forbidden_outcomes(Program *program)
 	for (int i = 0; i < columns; i++)
 		if (program->lotteries[i] > 0 || costs[i] <= FORBIDDING * total)
 			highest = fmax(highest, costs[i]);
-	if (total == 0 || highest * FORBIDDING > 1)
+	if (total == 0 || highest == 0 || highest * FORBIDDING > 1)
 		return false;
 	for (int i = 0; i < columns; i++)
 	{
 		costs[i] = costs[i] > highest ? INFINITY : costs[i] / highest;
-		if (isinf(costs[i]))
-			lp_set_column(program->lp, i, 0, 0, 0);
-		else
-			lp_set_column(program->lp, i, COST_SCALE * costs[i], 0, INFINITY);
+		set_cost(program, i);
 	}
 	return true;
 }
 
-/* One lottery for everyone is always feasible, so only rounding can make this fail. */
+/* Giving everyone their favourite is always feasible, so only rounding can make this fail. */
 static bool
 solve(Program *program)
 {
@@ -341,6 +387,15 @@ leaves_envy(const AssignProblem *problem, const double *lotteries)
 	return false;
 }
 
+static bool
+has_rules(const AssignProblem *problem)
+{
+	for (int i = 0; i < problem->count; i++)
+		if (isinf(largest_magnitude(problem->agents[i].loss, problem->outcomes)))
+			return true;
+	return problem->shares;
+}
+
 /*
  * Utilities that differ only from about their seventh digit on need pivots too small for the
  * solver. If it fails, envy is allowed at a price, which avoids those pivots. The traces of envy
@@ -359,9 +414,13 @@ assign_lotteries(const AssignProblem *problem, double *repair_cost)
 		lp_free(program.lp);
 		if (!solved)
 			continue;
-		*repair_cost = leaves_envy(problem, program.lotteries)
-		                   ? assign_repair(problem, program.lotteries)
-		                   : NAN;
+
+		bool needs_repair = leaves_envy(problem, program.lotteries);
+
+		/* The repair hands out other people's lotteries, which could break a rule. */
+		if (needs_repair && has_rules(problem))
+			return NULL;
+		*repair_cost = needs_repair ? assign_repair(problem, program.lotteries) : NAN;
 		return program.lotteries;
 	}
 	return NULL;

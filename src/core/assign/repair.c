@@ -32,7 +32,7 @@ add_agent(Menu *menu, const Agent *agent)
 
 		menu->utilities[i] = expected_value(agent->utility, lottery, outcomes);
 		menu->losses[i] +=
-		    (double) agent->copies / menu->people * expected_value(agent->loss, lottery, outcomes);
+		    (double) agent->copies / menu->people * expected_loss(agent, lottery, outcomes);
 		if (!menu->is_withdrawn[i] &&
 		    (favourite < 0 || menu->utilities[i] > menu->utilities[favourite]))
 			favourite = i;
@@ -107,11 +107,10 @@ assign_repair(const AssignProblem *problem, double *lotteries)
 	             .is_withdrawn = WORK_ALLOC(bool, problem->cohorts),
 	             .is_refused = WORK_ALLOC(bool, problem->cohorts),
 	             .utilities = WORK_ALLOC(double, problem->cohorts),
-	             .losses = WORK_ALLOC(double, problem->cohorts)};
+	             .losses = WORK_ALLOC(double, problem->cohorts),
+	             .people = assign_people(problem)};
 	double added_loss;
 
-	for (int i = 0; i < problem->count; i++)
-		menu.people += (double) problem->agents[i].copies;
 	while (!choose_for_all(&menu, lotteries, &added_loss))
 		continue;
 	return fmax(added_loss, 0);

@@ -4,6 +4,7 @@
 
 #define MAX_OUTCOMES 1000
 #define MAX_FEATURES 2000
-#define MAX_MEMBERS 1000 /* of an ensemble or a mixture */
+#define MAX_MEMBERS 1000         /* of an ensemble or a mixture */
+#define MAX_BOUNDED_OUTCOMES 100 /* where their shares are bounded */
 
 #endif

@@ -29,7 +29,7 @@ envy_rate_interval(const EnvyTotals *totals, double confidence)
 Range
 envy_rate_bound(const EnvyTotals *totals, double confidence)
 {
-	return kl_interval(envy_rate(totals), envy_trials(totals->people), confidence);
+	return pair_rate_bound(envy_rate(totals), envy_trials(totals->people), confidence);
 }
 
 double

@@ -65,8 +65,8 @@ extern double envy_mean(const EnvyTotals *totals);
 
 /*
  * The rate varies no more than a share of envy_trials() independent pairs does. The first is that
- * share's interval. The second is Hoeffding's wider bound, which is proven for every size, and so
- * is what certifies a model.
+ * share's interval. The second is pair_rate_bound(), which is proven for every size, and so is
+ * what certifies a model.
  */
 extern Range envy_rate_interval(const EnvyTotals *totals, double confidence);
 extern Range envy_rate_bound(const EnvyTotals *totals, double confidence);

@@ -9,7 +9,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/model/inputs.h"
+
+/* Only mixtures have a second format. */
 #define MODEL_VERSION 1
+#define MIXTURE_VERSION 2
 
 /* Past this, the text that pg_dump writes could exceed 1 GB. */
 #define MODEL_MAX_NUMBERS 30000000
@@ -52,7 +56,7 @@ typedef struct ModelSeal
 static inline bool
 model_is_sealed(const Model *model)
 {
-	return model->kind == MODEL_FOREST;
+	return model->kind == MODEL_FOREST || model->version == MIXTURE_VERSION;
 }
 
 static inline ModelSeal *
@@ -69,9 +73,57 @@ model_first_number(const Model *model)
 }
 
 /*
- * A mixture has a weight for each component, and then a table with a column for each component's
- * each outcome. The table's first row has the intercepts, and the others a feature's coefficients.
+ * A mixture of version 2 has these numbers after its seal, then the fills and the indicators of its
+ * Inputs, then what one of version 1 has, and last any trees.
  */
+enum
+{
+	MIXTURE_NEEDS_ELIGIBLE = SEAL_NUMBERS,
+	MIXTURE_INDICATORS,
+	MIXTURE_TREE_OUTPUTS,
+	MIXTURE_HEAD
+};
+
+/* The header and MIXTURE_HEAD numbers are enough to tell. */
+static inline bool
+model_has_trees(const Model *model)
+{
+	return model->kind == MODEL_FOREST ||
+	       (model->version == MIXTURE_VERSION && model->numbers[MIXTURE_TREE_OUTPUTS] > 0);
+}
+
+static inline Inputs
+mixture_inputs(const Model *model)
+{
+	const double *fills = model->numbers + MIXTURE_HEAD;
+
+	if (model->version != MIXTURE_VERSION)
+		return (Inputs){model->features};
+	return (Inputs){model->features, (int) model->numbers[MIXTURE_INDICATORS],
+	                (int) model->numbers[MIXTURE_TREE_OUTPUTS], fills, fills + model->features};
+}
+
+static inline int
+mixture_input_count(const Model *model)
+{
+	Inputs inputs = mixture_inputs(model);
+
+	return inputs_count(&inputs);
+}
+
+/*
+ * A mixture has a weight for each component, and then a table with a column for each component's
+ * each outcome. The table's first row has the intercepts, and the others an input's coefficients.
+ */
+static inline size_t
+mixture_weight_at(const Model *model, int component)
+{
+	if (model->version != MIXTURE_VERSION)
+		return component;
+	return MIXTURE_HEAD + model->features + 2 * (size_t) mixture_inputs(model).indicator_count +
+	       component;
+}
+
 static inline size_t
 mixture_columns(const Model *model)
 {
@@ -81,13 +133,22 @@ mixture_columns(const Model *model)
 static inline size_t
 mixture_intercept_at(const Model *model, int component, int outcome)
 {
-	return model->parts + (size_t) component * model->outcomes + outcome;
+	return mixture_weight_at(model, model->parts) + (size_t) component * model->outcomes + outcome;
 }
 
 static inline size_t
 mixture_coefficient_at(const Model *model, int component, int outcome, int feature)
 {
 	return mixture_intercept_at(model, component, outcome) + (feature + 1) * mixture_columns(model);
+}
+
+/* Where the trees of a sealed model start. */
+static inline size_t
+model_trees_at(const Model *model)
+{
+	return model->kind == MODEL_FOREST
+	           ? SEAL_NUMBERS
+	           : mixture_coefficient_at(model, 0, 0, mixture_input_count(model));
 }
 
 /* Neighbours have a lottery for each point, and then a table with a row for each feature. */

@@ -12,10 +12,11 @@
 
 /*
  * The choices of `count` components from `first` on: the outcome with the highest
- * ((intercept + c[0] * x[0]) + c[1] * x[1]) + ..., and the lowest outcome among ties.
+ * ((intercept + c[0] * x[0]) + c[1] * x[1]) + ..., and the lowest outcome among ties. `eligible`
+ * is NULL, or else true for at least one outcome, and then only those can be chosen.
  */
-extern void mixture_choose(const Model *model, const double *features, int first, int count,
-                           int *choices);
+extern void mixture_choose(const Model *model, const double *inputs, const bool *eligible,
+                           int first, int count, int *choices);
 
 /* The nearest point, and the first among ties. */
 extern void neighbors_find(const Model *model, const double *features, int *point,

@@ -52,8 +52,20 @@ highest(const double *scores, int count)
 	return choice;
 }
 
+static int
+highest_eligible(const double *scores, const bool *eligible, int count)
+{
+	int choice = -1;
+
+	for (int i = 0; i < count; i++)
+		if (eligible[i] && (choice < 0 || scores[i] > scores[choice]))
+			choice = i;
+	return choice;
+}
+
 void
-mixture_choose(const Model *model, const double *features, int first, int count, int *choices)
+mixture_choose(const Model *model, const double *inputs, const bool *eligible, int first, int count,
+               int *choices)
 {
 	int outcomes = model->outcomes;
 	double scores[BATCH];
@@ -62,13 +74,13 @@ mixture_choose(const Model *model, const double *features, int first, int count,
 	{
 		int batch = count * outcomes <= BATCH ? count : BATCH / outcomes;
 		Table table = {model->numbers + mixture_coefficient_at(model, first, 0, 0),
-		               mixture_columns(model), model->features};
-		bool all_finite = CPU_PICK(sum_products)(batch * outcomes, &table, features, scores);
+		               mixture_columns(model), mixture_input_count(model)};
+		bool all_finite = CPU_PICK(sum_products)(batch * outcomes, &table, inputs, scores);
 
 		for (const double *own = scores; own < scores + batch * outcomes; own += outcomes)
-			*choices++ = all_finite || isfinite(largest_magnitude(own, outcomes))
-			                 ? highest(own, outcomes)
-			                 : SCORE_OVERFLOW;
+			*choices++ = !all_finite && !isfinite(largest_magnitude(own, outcomes)) ? SCORE_OVERFLOW
+			             : eligible ? highest_eligible(own, eligible, outcomes)
+			                        : highest(own, outcomes);
 		first += batch;
 		count -= batch;
 	}

@@ -160,3 +160,18 @@ normal_critical_value(double confidence)
 {
 	return qnorm((1 - confidence) / 2, 0, 1, 0, 0);
 }
+
+Range
+pair_rate_bound(double rate, double trials, double confidence)
+{
+	double risk = fmin(1 - confidence, 0.49);
+	Range hoeffding = kl_interval(rate, trials, 1 - 2 * risk);
+
+	if (isnan(hoeffding.high))
+		return hoeffding;
+	return (Range){
+	    fmax(hoeffding.low,
+	         clopper_pearson_interval(floor(rate * trials), trials, 1 - 2 * risk / M_E).low),
+	    fmin(hoeffding.high,
+	         clopper_pearson_interval(ceil(rate * trials), trials, 1 - 2 * risk / M_E).high)};
+}

@@ -13,6 +13,13 @@ typedef struct Range
 /* Hoeffding's bound in its KL form, for the mean of `trials` independent values in [0, 1]. */
 extern Range kl_interval(double mean, double trials, double confidence);
 
+/*
+ * For a mean over all pairs of people, of whom `trials` independent pairs can be drawn. Each end
+ * holds by itself with the confidence. It is the tighter of Hoeffding's bound and Bentkus's, which
+ * is e times the binomial tail. Both rest on convexity alone, so they carry over to such means.
+ */
+extern Range pair_rate_bound(double rate, double trials, double confidence);
+
 extern Range clopper_pearson_interval(double successes, double trials, double confidence);
 
 /*

@@ -2,39 +2,48 @@
 
 #include <math.h>
 
-#include "core/train/choice_matrix.h"
+#include "core/train/drafts.h"
 
-#define HALVINGS 10
-#define SCORED_ONE_IN 5
+#define HALVINGS 9
 
-/* The hyperparameters are chosen once, at a lambda from the middle of the range. */
-#define MIDDLE_LAMBDA 3
+/*
+ * Stops close half of the gap to this share of the rate that would pass, and from there on lie STEP
+ * of the limit apart.
+ */
+#define HALVED_UP_TO 0.7
+#define STEP 0.02
 
+/* The simple rules alone are drafted too, at the last of these. */
 static const double lambdas[] = {0, 1, 3, 7, 15, 30, 55, 100, 200};
-#define DRAFTS ((int) (sizeof(lambdas) / sizeof(lambdas[0])))
-
-typedef struct ShrinkagePath
-{
-	Mix *mix;
-	double lambda;
-	double saving;          /* in loss against the constant, with all the weight */
-	double expected_saving; /* with the share that is likely to be certified */
-} ShrinkagePath;
+#define LAMBDAS ((int) (sizeof(lambdas) / sizeof(lambdas[0])))
 
 typedef struct Certification
 {
 	Training *training;
+	const Goal *goal;
 	const Holdout *holdout;
 	const EnvyLimit *limit;
-	double tolerance; /* in training's units */
 	double passing_rate;
-	ShrinkagePath paths[DRAFTS];
+	Drafting drafting;
+	DraftMix constant;
+	DraftMix drafts[LAMBDAS + 1];
+	int count;
+	DraftMix passed; /* the last stop that did; at first it has no mix */
 } Certification;
+
+/* The blends of two mixes. Where they cannot be blended, both are the second. */
+typedef struct Link
+{
+	const DraftMix *from;
+	const DraftMix *to;
+	Mix *joined;
+	ChoiceMatrix *matrix;
+} Link;
 
 double
 people_to_certify(const EnvyLimit *limit)
 {
-	return 2 * (floor(log(2 / (1 - limit->confidence)) / -log1p(-limit->rate)) + 1);
+	return 2 * (floor(log(fmin(1 - limit->confidence, 0.49)) / log1p(-limit->rate)) + 1);
 }
 
 /* The highest measured rate that the held-out people would certify. */
@@ -47,170 +56,226 @@ find_passing_rate(const EnvyLimit *limit, int people)
 	{
 		double higher = rate + ldexp(limit->rate, -i);
 
-		if (kl_interval(higher, envy_trials(people), limit->confidence).high <= limit->rate)
+		if (pair_rate_bound(higher, envy_trials(people), limit->confidence).high <= limit->rate)
 			rate = higher;
 	}
 	return rate;
 }
 
-/* Gives the classifiers `share` of the weight, above 0, and the constant the rest. */
-static void
-set_share(Mix *mix, double share)
+static Link
+link_new(const Certification *certification, const DraftMix *from, const DraftMix *to)
 {
-	double learned = 0;
+	const Training *training = certification->training;
 
-	for (int k = 0; k < mix->count; k++)
-		learned += mix->weights[k];
-	for (int k = 0; k < mix->count; k++)
-		mix->weights[k] = learned > 0 ? mix->weights[k] / learned * share : share / mix->count;
-	mix->weights[mix->count] = 1 - share;
+	if (mix_used_count(training->scaling, from->mix) + mix_used_count(training->scaling, to->mix) >
+	    training->max_components)
+		from = &certification->constant;
+	if (certification->goal->is_deterministic || !from->mix)
+		from = to;
+
+	Mix *joined = mix_join(training->scaling, (Mix *[]){from->mix, to->mix}, 2);
+
+	return (Link){from, to, joined, choice_matrix_new(certification->drafting.scored, joined)};
 }
 
-typedef bool (*ShareTest)(const Certification *certification, const Mix *mix, void *context);
+static void
+link_free(Link *link)
+{
+	choice_matrix_free(link->matrix);
+	mix_free(link->joined);
+}
 
-/* The largest share that passes, or `least` if none above it does. Rates rise with the share. */
+static MixScore
+score_at(const Certification *certification, const Link *link, double share)
+{
+	mix_blend(link->joined, link->from->mix, link->to->mix, share);
+	return choice_matrix_score(link->matrix, link->joined->weights, certification->goal->tolerance);
+}
+
+/* The largest share that seems to keep to the rate, or `least` if none above it does. */
 static double
-largest_share(const Certification *certification, Mix *mix, double least, ShareTest passes,
-              void *context)
+furthest_share(const Certification *certification, const Link *link, double least, double rate)
 {
 	double most = 1;
 
-	for (int i = 0; i <= HALVINGS && least < 1; i++)
+	if (link->to->score.rate <= rate)
+		return 1;
+	for (int i = 0; i < HALVINGS && link->from != link->to; i++)
 	{
-		double share = i == 0 ? 1 : (least + most) / 2;
+		double share = (least + most) / 2;
 
-		set_share(mix, share);
-		*(passes(certification, mix, context) ? &least : &most) = share;
+		*(score_at(certification, link, share).rate <= rate ? &least : &most) = share;
 	}
 	return least;
 }
 
-static bool
-seems_to_pass(const Certification *certification, const Mix *mix, void *matrix)
-{
-	return choice_matrix_score(matrix, mix->weights, certification->tolerance).rate <=
-	       certification->passing_rate;
-}
-
-static bool
-is_certified(const Certification *certification, const Mix *mix, void *unused)
-{
-	const EnvyLimit *limit = certification->limit;
-	EnvyTotals envy = certification->holdout->envy(mix, certification->holdout->context);
-
-	return envy_rate_bound(&envy, limit->confidence).high <= limit->rate;
-}
-
-static ShrinkagePath
-draft(const Certification *certification, Training *training, const Tiles *scored, double lambda)
-{
-	Mix *mix = method_fit(training, &(Goal){lambda, certification->tolerance});
-	ChoiceMatrix *matrix = choice_matrix_new(scored, mix);
-
-	set_share(mix, 1);
-
-	double loss = choice_matrix_score(matrix, mix->weights, certification->tolerance).loss;
-	double saving = matrix->losses[mix->count] - loss;
-
-	/* A saving that may be luck is not worth any envy. */
-	if (saving <= choice_matrix_saving_error(matrix))
-		saving = 0;
-
-	double share = largest_share(certification, mix, 0, seems_to_pass, matrix);
-
-	choice_matrix_free(matrix);
-	return (ShrinkagePath){mix, lambda, saving, saving * share};
-}
-
-/* Trains a quick mix for each lambda, and returns the one with the highest expected saving. */
-static ShrinkagePath *
+static void
 make_drafts(Certification *certification)
 {
-	const People *people = &certification->training->people;
-	int scored_count = (int) fmin((double) people->count / SCORED_ONE_IN, MAX_SCORED_PEOPLE);
-	People scored = people_slice(people, 0, scored_count);
-	Tiles *tiles = tiles_new(certification->training->scaling, &scored);
-	Training training = *certification->training;
-	ShrinkagePath *best = certification->paths;
+	bool has_rules = certification->training->method == METHOD_DIRECT;
 
-	training.people = people_slice(people, scored_count,
-	                               (int) fmin(people->count - scored_count, 2 * MAX_SCORED_PEOPLE));
-	training.is_draft = true;
-	for (int i = 0; i < DRAFTS; i++)
+	for (int i = 0; i < LAMBDAS + has_rules; i++)
 	{
-		work_progress("searching", i, DRAFTS);
-		certification->paths[i] = draft(certification, &training, tiles, lambdas[i]);
-		if (certification->paths[i].expected_saving >= best->expected_saving)
-			best = &certification->paths[i];
+		Goal goal = goal_at(certification->goal, lambdas[i < LAMBDAS ? i : LAMBDAS - 1]);
+
+		work_progress("searching", i, LAMBDAS + has_rules);
+		certification->drafting.training.effort = i < LAMBDAS ? EFFORT_DRAFT : EFFORT_RULES;
+
+		DraftMix draft = draft_fit(&certification->drafting, &goal);
+
+		if (goal.shares)
+		{
+			bool saves = draft.saves;
+
+			draft = draft_judge(&certification->drafting, &goal,
+			                    direct_reweigh(certification->training, &goal, draft.mix));
+			draft.saves = saves;
+		}
+		/* A saving that may be luck is not worth any envy, unless there is no other way. */
+		if (draft.saves || !certification->constant.mix || certification->constant.score.rate > 0)
+			certification->drafts[certification->count++] = draft;
 	}
-	tiles_free(tiles);
+}
+
+/* Where the chain leaves from: the cheapest mix that is well within the limit, or else the fairest.
+ */
+static const DraftMix *
+find_origin(const Certification *certification)
+{
+	double safe = certification->passing_rate / 4;
+	const DraftMix *origin = &certification->constant;
+
+	for (const DraftMix *draft = certification->drafts;
+	     draft < certification->drafts + certification->count; draft++)
+		if (!origin->mix ||
+		    (origin->score.rate > safe
+		         ? draft->score.rate < origin->score.rate
+		         : draft->score.rate <= safe && draft->score.loss < origin->score.loss))
+			origin = draft;
+	return origin;
+}
+
+/* The draft whose blend with the origin seems to lose least within the limit, or NULL. */
+static const DraftMix *
+most_promising(const Certification *certification, const DraftMix *origin)
+{
+	const DraftMix *best = NULL;
+	double least = origin->score.loss;
+
+	for (const DraftMix *draft = certification->drafts;
+	     draft < certification->drafts + certification->count; draft++)
+	{
+		Link link = link_new(certification, origin, draft);
+		double share = furthest_share(certification, &link, 0, certification->passing_rate);
+		double loss = share > 0 ? score_at(certification, &link, share).loss : INFINITY;
+
+		best = loss < least ? draft : best;
+		least = fmin(loss, least);
+		link_free(&link);
+	}
 	return best;
 }
 
-/* The path that saves the least among those that save more. */
-static ShrinkagePath *
-next_cheaper(Certification *certification, const ShrinkagePath *path)
+/* The draft that saves the least among those that save more. */
+static const DraftMix *
+next_cheaper(const Certification *certification, const DraftMix *last)
 {
-	ShrinkagePath *next = NULL;
+	const DraftMix *next = NULL;
 
-	for (ShrinkagePath *other = certification->paths; other < certification->paths + DRAFTS;
-	     other++)
-		if (other->saving > path->saving && (!next || other->saving < next->saving))
-			next = other;
+	for (const DraftMix *draft = certification->drafts;
+	     draft < certification->drafts + certification->count; draft++)
+		if (draft->score.loss < last->score.loss && draft->score.rate > last->score.rate &&
+		    (!next || draft->score.loss > next->score.loss))
+			next = draft;
 	return next;
 }
 
-/*
- * Tests the paths in order of saving, and returns the last model that passes, or NULL. Each path is
- * entered at the share where it saves as much as the whole of the one before it.
- */
-static ShrinkagePath *
-last_certified(Certification *certification, ShrinkagePath *path)
+static bool
+test(Certification *certification, DraftMix stop)
 {
-	ShrinkagePath *passed = NULL;
+	const EnvyLimit *limit = certification->limit;
+	EnvyTotals envy = certification->holdout->envy(stop.mix, certification->holdout->context);
 
-	for (; path; path = next_cheaper(certification, path))
+	work_progress("certifying", fmin(envy_rate(&envy), limit->rate), limit->rate);
+	if (envy_rate_bound(&envy, limit->confidence).high > limit->rate)
+		return false;
+	if (certification->passed.mix)
+		mix_free(certification->passed.mix);
+	certification->passed = stop;
+	certification->passed.mix = mix_join(certification->training->scaling, &stop.mix, 1);
+	return true;
+}
+
+/* Tests the stops of a link that are cheaper than the last. Returns whether all passed. */
+static bool
+follow(Certification *certification, const DraftMix *from, const DraftMix *to)
+{
+	Link link = link_new(certification, from, to);
+	double rate = certification->passed.score.rate;
+	bool passes = true;
+
+	for (double share = 0; share < 1 && passes;)
 	{
-		work_progress("certifying", 0, 1);
+		rate += fmax((HALVED_UP_TO * certification->passing_rate - rate) / 2,
+		             STEP * fmax(rate, certification->limit->rate));
+		share = furthest_share(certification, &link, share, rate);
 
-		double start = passed ? passed->saving / path->saving : 0;
-		double share = largest_share(certification, path->mix, start, is_certified, NULL);
+		MixScore score = score_at(certification, &link, share);
 
-		if (share == start)
-			break;
-		set_share(path->mix, share);
-		passed = path;
-		if (share < 1)
-			break;
+		if (share > 0 && score.loss < certification->passed.score.loss)
+			passes = test(certification, (DraftMix){link.joined, to->lambda, score});
 	}
-	return passed;
+	link_free(&link);
+	return passes;
+}
+
+static void
+follow_chain(Certification *certification)
+{
+	const DraftMix *last = find_origin(certification);
+	const DraftMix *next = most_promising(certification, last);
+	const DraftMix *first =
+	    certification->constant.mix && certification->constant.score.rate <= last->score.rate
+	        ? &certification->constant
+	        : last;
+	DraftMix trained;
+
+	if (!test(certification, *first) || (first != last && !follow(certification, first, last)))
+		return;
+	if (next)
+	{
+		Goal goal = goal_at(certification->goal, next->lambda);
+
+		trained = draft_judge(&certification->drafting, &goal,
+		                      method_fit(certification->training, &goal));
+		next = &trained;
+	}
+	for (next = next ? next : next_cheaper(certification, last);
+	     next && follow(certification, last, next); next = next_cheaper(certification, last))
+		last = next;
 }
 
 Mix *
-certified_fit(Training *training, const Holdout *holdout, const EnvyLimit *limit, double *lambda)
+certified_fit(Training *training, const Goal *goal, const Holdout *holdout, const EnvyLimit *limit,
+              double *lambda)
 {
-	const Scaling *scaling = training->scaling;
-	/* In training's units no envy exceeds 1, so a larger tolerance changes nothing. */
-	Certification certification = {.training = training,
-	                               .holdout = holdout,
-	                               .limit = limit,
-	                               .tolerance =
-	                                   fmin(1, span_share(&scaling->utility, limit->tolerance, 0)),
-	                               .passing_rate = find_passing_rate(limit, holdout->people)};
-	ShrinkagePath *chosen = NULL;
+	Certification certification = {
+	    training,
+	    goal,
+	    holdout,
+	    limit,
+	    find_passing_rate(limit, holdout->people),
+	    .constant = {goal->omits_constant ? NULL : training->constant, NAN}};
 
-	if (training->method == METHOD_DIRECT)
-		direct_tune(training, &(Goal){MIDDLE_LAMBDA, certification.tolerance});
-	if (training->people.count >= 2 * SCORED_ONE_IN)
-		chosen = make_drafts(&certification);
-	if (chosen && chosen->expected_saving > 0)
+	if (training->people.count >= MIN_PEOPLE_TO_DRAFT)
 	{
-		mix_free(chosen->mix);
-		chosen->mix = method_fit(training, &(Goal){chosen->lambda, certification.tolerance});
-		chosen = last_certified(&certification, chosen);
+		certification.drafting = drafting_begin(training, goal);
+		certification.constant.score = certification.drafting.constant;
+		make_drafts(&certification);
+		follow_chain(&certification);
 	}
-	else
-		chosen = NULL;
-	*lambda = chosen ? chosen->lambda : NAN;
-	return chosen ? chosen->mix : mix_new(scaling, 0, cheapest_outcome(scaling, &training->people));
+	else if (certification.constant.mix)
+		test(&certification, certification.constant);
+	*lambda = certification.passed.lambda;
+	return certification.passed.mix;
 }

@@ -2,20 +2,14 @@
  * Certification: the cheapest model whose envy rate on new people is under a limit, with a stated
  * confidence.
  *
- * A constant outcome causes no envy. Give a trained mix the share s of the weight, and the best
- * constant the rest. Then every pair's envy, and the loss that is saved against the constant, are
- * s times the mix's own. So each mix is the end of a path from the constant, along which the loss
- * falls and the rate of envy above the tolerance rises.
+ * Blending two mixes moves the loss, and every pair's envy, along a straight line. So a chain of
+ * mixes, from the constant to ever cheaper ones, is a path along which the loss falls and the rate
+ * of envy above the tolerance tends to rise. The training rows alone choose the chain, and stops on
+ * it at which the rate seems to rise by small steps. The held-out people then test the stops in
+ * order, with envy_rate_bound(), and the last one before the first failure is returned.
  *
- * The training rows alone choose a few such paths, one for each of several lambdas, and join them
- * into one sequence of ever cheaper models. The held-out rows then test that sequence in order.
- * With n people and a measured rate r, a model passes if every rate q >= limit has
- *
- *     floor(n / 2) kl(r, q) >= ln(2 / (1 - confidence)),   and r < limit
- *
- * and the last model before the first failure is returned. The order was fixed beforehand, so a
- * model that breaks the limit is returned only if the first such model passes. That is one test,
- * and it needs no correction for the others. Along one path bisection finds the same last model.
+ * The order was fixed beforehand, so a model that breaks the limit is returned only if the first
+ * such model passes. That is one test, and it needs no correction for the others.
  */
 #ifndef ENVYFREE_CORE_TRAIN_CERTIFY_H
 #define ENVYFREE_CORE_TRAIN_CERTIFY_H
@@ -41,8 +35,11 @@ typedef struct Holdout
 	void *context;
 } Holdout;
 
-/* `lambda` gets the model's, or NaN for the constant. */
-extern Mix *certified_fit(Training *training, const Holdout *holdout, const EnvyLimit *limit,
-                          double *lambda);
+/*
+ * `goal` has the tolerance in training's units. `lambda` gets that of the last mix in the blend, or
+ * NaN. The result is NULL if not even the first stop passes, as eligibility or bounds can make it.
+ */
+extern Mix *certified_fit(Training *training, const Goal *goal, const Holdout *holdout,
+                          const EnvyLimit *limit, double *lambda);
 
 #endif

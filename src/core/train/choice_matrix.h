@@ -17,6 +17,7 @@ typedef struct ChoiceMatrix
 	int components; /* the classifiers, then the constant */
 	int *choices;   /* [tile][component][lane] */
 	double *losses; /* each component's mean */
+	int *takers;    /* [component][outcome] */
 
 	/* From the last choice_matrix_score(). */
 	double *gradients;
@@ -51,6 +52,9 @@ extern MixScore choice_matrix_score(ChoiceMatrix *matrix, const double *weights,
  * choice_matrix_score().
  */
 extern double choice_matrix_saving_error(const ChoiceMatrix *matrix);
+
+/* Each outcome's share of the people. */
+extern void choice_matrix_shares(const ChoiceMatrix *matrix, const double *weights, double *shares);
 
 static inline double
 objective_value(MixScore score, const Goal *goal)

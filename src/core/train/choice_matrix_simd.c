@@ -47,6 +47,7 @@ choice_matrix_new(const Tiles *tiles, const Mix *mix)
 	                         .components = components,
 	                         .choices = WORK_ALLOC(int, (size_t) tiles->count *components *TILE),
 	                         .losses = WORK_ALLOC(double, components),
+	                         .takers = WORK_ALLOC(int, components *outcomes),
 	                         .gradients = WORK_ALLOC(double, components),
 	                         .lotteries = LANES_NEW((size_t) tiles->count * outcomes),
 	                         .enviers_utility = LANES_NEW((size_t) tiles->count * outcomes),
@@ -62,8 +63,10 @@ choice_matrix_new(const Tiles *tiles, const Mix *mix)
 				tile_choose(tiles->scaling, tile, mix_classifier(mix, k), scores, choices);
 			else
 				EACH_LANE (i)
-					choices[i] = mix->constant;
+					choices[i] = tile->constant[i];
 			matrix->losses[k] += sum_chosen(tile->loss, choices, tile->people) / tiles->people;
+			for (int i = 0; i < tile->people; i++)
+				matrix->takers[k * outcomes + choices[i]]++;
 		}
 	floats_free(*scores);
 	return matrix;
@@ -74,6 +77,7 @@ choice_matrix_free(ChoiceMatrix *matrix)
 {
 	work_free(matrix->choices);
 	work_free(matrix->losses);
+	work_free(matrix->takers);
 	work_free(matrix->gradients);
 	floats_free(*matrix->lotteries);
 	floats_free(*matrix->enviers_utility);
@@ -185,7 +189,6 @@ double
 choice_matrix_saving_error(const ChoiceMatrix *matrix)
 {
 	const Tiles *tiles = matrix->tiles;
-	int constant = *choices_of(matrix, 0, matrix->components - 1);
 	double sum = 0;
 	double squares = 0;
 
@@ -196,7 +199,7 @@ choice_matrix_saving_error(const ChoiceMatrix *matrix)
 
 		for (int i = 0; i < tiles->tiles[t].people; i++)
 		{
-			double saving = loss[constant][i];
+			double saving = loss[tiles->tiles[t].constant[i]][i];
 
 			for (int y = 0; y < tiles->scaling->outcomes; y++)
 				saving -= lotteries[y][i] * loss[y][i];
@@ -205,6 +208,17 @@ choice_matrix_saving_error(const ChoiceMatrix *matrix)
 		}
 	}
 	return sqrt(fmax(0, squares - sum * sum / tiles->people)) / tiles->people;
+}
+
+void
+choice_matrix_shares(const ChoiceMatrix *matrix, const double *weights, double *shares)
+{
+	int outcomes = matrix->tiles->scaling->outcomes;
+
+	memset(shares, 0, outcomes * sizeof(double));
+	for (int k = 0; k < matrix->components; k++)
+		for (int y = 0; y < outcomes; y++)
+			shares[y] += weights[k] * matrix->takers[k * outcomes + y] / matrix->tiles->people;
 }
 
 double

@@ -188,8 +188,9 @@ convex_fit(Training *training, const Goal *goal)
 	int count = training->components;
 	int outcomes = scaling->outcomes;
 	double length = STEPS * sqrt(fmin(fmax(training->people.count, 100), MAX_COUNTED_PEOPLE));
-	int steps = affordable_steps(training->is_draft ? length / 4 : length, scaling, count);
-	Mix *mix = mix_new(scaling, count, cheapest_outcome(scaling, &training->people));
+	int steps =
+	    affordable_steps(training->effort == EFFORT_DRAFT ? length / 4 : length, scaling, count);
+	Mix *mix = mix_new(scaling, count);
 	Tiles *tiles = tiles_new_full(scaling, &training->people, &training->random);
 	Lanes *so_far = LANES_NEW((size_t) tiles->count * outcomes);
 	Surrogate surrogate = {.outcomes = outcomes,
@@ -217,7 +218,7 @@ convex_fit(Training *training, const Goal *goal)
 
 		tiles = tiles_new(scaling, &scored);
 		optimize_weights(mix, tiles, goal,
-		                 training->is_draft ? WEIGHTS_ROUGH_GAP : WEIGHTS_FINE_GAP);
+		                 training->effort == EFFORT_DRAFT ? WEIGHTS_ROUGH_GAP : WEIGHTS_FINE_GAP);
 		tiles_free(tiles);
 	}
 	return mix;

@@ -12,6 +12,9 @@
  * the gradients. Adam takes the steps, with weight decay on the coefficients and a learning rate
  * that falls to 0 along a cosine. The weights are the softmax of free logits, so they stay a
  * distribution. Over the run the hardness rises from 0 to its final value, and the tilt falls to 0.
+ *
+ * Bounds on shares enter as an augmented Lagrangian: each outcome has a price, which is added to
+ * everyone's loss, and which follows how far the minibatches' share is outside its bounds.
  */
 #ifndef ENVYFREE_CORE_TRAIN_DESCENT_H
 #define ENVYFREE_CORE_TRAIN_DESCENT_H
@@ -35,7 +38,7 @@ typedef struct Descent
 } Descent;
 
 /* Small random coefficients, and equal weights. */
-extern Mix *mix_random(const Scaling *scaling, int count, int constant, Random *random);
+extern Mix *mix_random(const Scaling *scaling, int count, Random *random);
 
 /* `tiles` are from tiles_new_full(). */
 extern void descend(Mix *mix, const Tiles *tiles, const Descent *descent, Random *random);

@@ -30,7 +30,6 @@ typedef struct Pass
 {
 	int outcomes;
 	int count;
-	int constant;
 	float lambda;
 	float tolerance;
 
@@ -41,6 +40,7 @@ typedef struct Pass
 	float tilt;
 
 	float *weights;
+	float *prices;           /* added to each outcome's loss */
 	Lanes *scores;           /* [classifier][outcome]; the pass replaces them by their gradients */
 	Lanes *weight_gradients; /* the pass adds to them */
 

@@ -90,7 +90,8 @@ find_costs(const Pass *pass, const Tile *tile)
 	    &(TilePair){outcomes, utility, thresholds, pass->lotteries, envy_counts, costs});
 	for (int y = 0; y < outcomes; y++)
 		EACH_LANE (i)
-			costs[y][i] = loss[y][i] + price * (costs[y][i] - envy_counts[i] * utility[y][i]);
+			costs[y][i] = loss[y][i] + pass->prices[y] +
+			              price * (costs[y][i] - envy_counts[i] * utility[y][i]);
 	memcpy(lowest, costs[0], sizeof(Lanes));
 	for (int y = 1; y < outcomes; y++)
 		EACH_LANE (i)
@@ -142,7 +143,7 @@ pass_run_body(Pass *pass, const Tile *tile)
 
 	memset(pass->lotteries, 0, outcomes * sizeof(Lanes));
 	EACH_LANE (i)
-		pass->lotteries[pass->constant][i] = constant_weight;
+		pass->lotteries[tile->constant[i]][i] = constant_weight;
 	for (int k = 0; k < pass->count; k++)
 		pass_forward(pass, pass->scores + k * outcomes, pass->draws[k], pass->weights[k]);
 	find_costs(pass, tile);
@@ -150,7 +151,7 @@ pass_run_body(Pass *pass, const Tile *tile)
 		pass_back(pass, pass->scores + k * outcomes, pass->draws[k], pass->weights[k],
 		          pass->weight_gradients[k]);
 	EACH_LANE (i)
-		pass->weight_gradients[pass->count][i] += pass->costs[pass->constant][i];
+		pass->weight_gradients[pass->count][i] += pass->costs[tile->constant[i]][i];
 }
 
 CPU_DISPATCH(pass_run, (Pass * pass, const Tile *tile), (pass, tile))
@@ -161,10 +162,9 @@ pass_new(const Mix *mix, int outcomes, const Goal *goal, Random *random)
 	int count = mix->count;
 	Pass pass = {.outcomes = outcomes,
 	             .count = count,
-	             .constant = mix->constant,
-
 	             .tolerance = (float) goal->tolerance,
 	             .weights = floats_new(count + 1),
+	             .prices = floats_new(outcomes),
 	             .scores = LANES_NEW((count + 3) * outcomes + 2 * count + 1)};
 
 	pass.lotteries = pass.scores + count * outcomes;
@@ -181,5 +181,6 @@ void
 pass_free(Pass *pass)
 {
 	floats_free(pass->weights);
+	floats_free(pass->prices);
 	floats_free(*pass->scores);
 }

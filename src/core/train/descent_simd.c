@@ -27,10 +27,15 @@
 #define WEIGHT_LEARNING_RATE 0.0015
 #define MIN_START_WEIGHT 0.01
 
+/* Of the augmented Lagrangian: the price of a miss, in typical objectives, and the multipliers'
+ * pace. */
+#define SHARE_STIFFNESS 2
+#define MULTIPLIER_RATE 0.02
+
 Mix *
-mix_random(const Scaling *scaling, int count, int constant, Random *random)
+mix_random(const Scaling *scaling, int count, Random *random)
 {
-	Mix *mix = mix_new(scaling, count, constant);
+	Mix *mix = mix_new(scaling, count);
 	double spread = INITIAL_RANGE * fmin(1, sqrt(10.0 / scaling->inputs));
 
 	for (size_t row = 0; row < (size_t) count * scaling->outcomes; row++)
@@ -78,6 +83,19 @@ find_logit_gradients(const Pass *pass, int count, float *gradients)
 	memset(pass->weight_gradients, 0, (pass->count + 1) * sizeof(Lanes));
 }
 
+static void
+update_prices(Pass *pass, const ShareBounds *bounds, double stiffness, double *multipliers)
+{
+	for (int y = 0; y < bounds->outcomes; y++)
+	{
+		double pushed = multipliers[y] / stiffness + lanes_sum(pass->lotteries[y]) / TILE;
+
+		pass->prices[y] =
+		    (float) (stiffness * (pushed - fmin(fmax(pushed, bounds->least[y]), bounds->most[y])));
+		multipliers[y] += MULTIPLIER_RATE * (pass->prices[y] - multipliers[y]);
+	}
+}
+
 void
 descend(Mix *mix, const Tiles *tiles, const Descent *descent, Random *random)
 {
@@ -87,7 +105,9 @@ descend(Mix *mix, const Tiles *tiles, const Descent *descent, Random *random)
 	 * With no tolerance the objective is linear in the constant's weight, so that is best at 0 or 1
 	 * and is not learned.
 	 */
-	int weighted = mix->count + (descent->goal.tolerance > 0);
+	int weighted = mix->count + (descent->goal.tolerance > 0 && !descent->goal.is_deterministic &&
+	                             !descent->goal.omits_constant);
+	double multipliers[MAX_BOUNDED_OUTCOMES] = {0};
 	double unit = objective_scale(&descent->goal, scaling);
 	float scale = (float) (1 / (unit * TILES_PER_STEP * TILE));
 	double rate = descent->is_fine_tuning ? FINE_TUNING_LEARNING_RATE : LEARNING_RATE;
@@ -116,6 +136,8 @@ descend(Mix *mix, const Tiles *tiles, const Descent *descent, Random *random)
 
 			tile_scores(scaling, tile, mix->coefficients, rows, pass.scores);
 			pass_run(&pass, tile);
+			if (descent->goal.shares)
+				update_prices(&pass, descent->goal.shares, SHARE_STIFFNESS * unit, multipliers);
 			tile_coefficient_gradients(scaling, tile, pass.scores, rows, by_coefficient.gradients,
 			                           i == 0);
 		}

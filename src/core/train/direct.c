@@ -1,14 +1,17 @@
 /*
- * The direct method. Cross-validation chooses the hyperparameters, several descents run from random
- * starts, and the best of their classifiers become one mix.
+ * The direct method. Cross-validation chooses the hyperparameters, several descents run, one from
+ * the simple rules and the others from random starts, and the best of their classifiers become one
+ * mix.
  */
 #include "core/train/method.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/train/choice_matrix.h"
 #include "core/train/descent.h"
 #include "core/train/steps.h"
+#include "core/train/training_set.h"
 #include "core/train/weights.h"
 
 #define FOLDS 5
@@ -18,6 +21,10 @@
 #define ENOUGH_VALIDATED 3000
 
 #define STARTS 3
+#define QUICK_STARTS 2
+
+/* Above this lambda, smoother lotteries are worth keeping the classifiers of all starts. */
+#define DEAR_LAMBDA 10
 
 /*
  * The length of each kind of run. With n people, it takes this many times sqrt(n) steps, or times n
@@ -38,36 +45,8 @@ static const Hyperparameters grid[] = {{1e-2, 1}, {1e-3, 1},   {1e-4, 1},   {1e-
                                        {1e-6, 1}, {1e-3, 0.1}, {2e-4, 0.1}, {4e-5, 0.1}};
 #define GRID_SIZE ((int) (sizeof(grid) / sizeof(grid[0])))
 #define HARD_SETTINGS 5
+#define RULES_SETTING GRID_SIZE
 #define FEW_PEOPLE 2000
-
-/*
- * The people that the descent runs on, and a subset of them on which mixes and weights are scored.
- */
-typedef struct TrainingSet
-{
-	Training *training;
-	const Goal *goal;
-	Tiles *tiles;
-	Tiles *scored;
-	int constant;
-} TrainingSet;
-
-static TrainingSet
-training_set_new(Training *training, const Goal *goal, const People *people, int max_scored)
-{
-	People scored = people_at_most(people, max_scored);
-
-	return (TrainingSet){
-	    training, goal, tiles_new_full(training->scaling, people, &training->random),
-	    tiles_new(training->scaling, &scored), cheapest_outcome(training->scaling, people)};
-}
-
-static void
-training_set_free(TrainingSet *set)
-{
-	tiles_free(set->tiles);
-	tiles_free(set->scored);
-}
 
 static void
 run(const TrainingSet *set, Mix *mix, Hyperparameters hyperparameters, int length,
@@ -86,34 +65,55 @@ static Mix *
 run_from_scratch(const TrainingSet *set, Hyperparameters hyperparameters, int length)
 {
 	Training *training = set->training;
-	Mix *mix =
-	    mix_random(training->scaling, training->components, set->constant, &training->random);
+	Mix *mix = mix_random(training->scaling, training->components, &training->random);
 
 	run(set, mix, hyperparameters, length, false);
+	return mix;
+}
+
+/* The rules share the classifiers by their weights. The constants' part stays random. */
+static Mix *
+run_from_rules(const TrainingSet *set, Hyperparameters hyperparameters, int length)
+{
+	Training *training = set->training;
+	const Mix *rules = set->rules;
+	Mix *mix = mix_random(training->scaling, training->components, &training->random);
+	double passed = 0;
+
+	for (int k = 0, rule = 0; k < mix->count; k++)
+	{
+		while (rule < rules->count && passed + rules->weights[rule] <= (k + 0.5) / mix->count)
+			passed += rules->weights[rule++];
+		if (!mix_is_constant(training->scaling, rules, rule))
+			memcpy(mix_classifier(mix, k), mix_classifier(rules, rule), mix->size * sizeof(float));
+	}
+	run(set, mix, hyperparameters, length, mix_used_count(training->scaling, rules) > 0);
 	return mix;
 }
 
 static Mix *
 run_draft(const TrainingSet *set, Hyperparameters hyperparameters)
 {
-	Mix *mix = run_from_scratch(set, hyperparameters, DRAFT_RUN);
+	return settle_weights(set, run_from_scratch(set, hyperparameters, DRAFT_RUN),
+	                      WEIGHTS_ROUGH_GAP);
+}
 
-	if (set->training->optimize_weights)
-		optimize_weights(mix, set->scored, set->goal, WEIGHTS_ROUGH_GAP);
-	return mix;
+static Mix *
+rules_alone(const TrainingSet *set, double gap)
+{
+	return settle_weights(set, mix_new(set->training->scaling, 0), gap);
 }
 
 /*
- * For each setting of the grid, summed over the folds: its held-out objective minus that of the
- * best constant, and the variance of that difference.
+ * For each setting of the grid and for the rules alone, summed over the folds: its held-out
+ * objective minus that of the best constant, and the variance of that difference.
  */
 typedef struct Validation
 {
 	int folds;
 	int held;
-	int grid;
-	double differences[GRID_SIZE];
-	double variances[GRID_SIZE];
+	double differences[GRID_SIZE + 1];
+	double variances[GRID_SIZE + 1];
 } Validation;
 
 static void
@@ -130,19 +130,22 @@ validate_fold(Training *training, const Goal *goal, Validation *validation, int 
 
 	TrainingSet set = training_set_new(training, goal, &rest, MAX_PER_FOLD);
 	Tiles *unseen = tiles_new(training->scaling, &scored);
+	double constant = mix_objective(training->constant, unseen, goal);
 
-	for (int d = 0; d < validation->grid; d++)
+	if (set.rules->count == 0)
+		validation->differences[RULES_SETTING] = INFINITY;
+	for (int d = 0; d <= RULES_SETTING; d++)
 	{
-		work_progress("validating", fold * validation->grid + d,
-		              validation->folds * validation->grid);
+		work_progress("validating", fold + (double) d / (RULES_SETTING + 1), validation->folds);
 		if (isinf(validation->differences[d]))
 			continue;
 
-		Mix *mix = run_draft(&set, grid[d]);
+		Mix *mix =
+		    d == RULES_SETTING ? rules_alone(&set, WEIGHTS_ROUGH_GAP) : run_draft(&set, grid[d]);
 		ChoiceMatrix *matrix = choice_matrix_new(unseen, mix);
 		MixScore score = choice_matrix_score(matrix, mix->weights, goal->tolerance);
 
-		validation->differences[d] += objective_value(score, goal) - matrix->losses[mix->count];
+		validation->differences[d] += objective_value(score, goal) - constant;
 		validation->variances[d] += pow(choice_matrix_saving_error(matrix), 2);
 		choice_matrix_free(matrix);
 		mix_free(mix);
@@ -166,19 +169,23 @@ rule_out_decays(Validation *validation)
 		validation->differences[d] = INFINITY;
 }
 
-bool
+void
 direct_tune(Training *training, const Goal *goal)
 {
 	/* A fold has at least two people, since envy is measured on pairs. */
 	Validation validation = {
-	    .grid = training->people.count < FEW_PEOPLE ? GRID_SIZE : HARD_SETTINGS,
 	    .held = (int) fmin(fmax(2, (double) training->people.count / FOLDS), MAX_PER_FOLD)};
 	int enough_validated =
 	    affordable_steps(ENOUGH_VALIDATED, training->scaling, training->components);
 
 	training->hyperparameters = grid[0];
 	if (training->people.count < 2 * validation.held)
-		return false;
+		return;
+	for (int d = HARD_SETTINGS; d < GRID_SIZE && training->people.count >= FEW_PEOPLE; d++)
+		validation.differences[d] = INFINITY;
+	/* For a range of prices a rough choice will do. */
+	for (int d = 0; d < GRID_SIZE && training->effort == EFFORT_QUICK; d += 2)
+		validation.differences[d] = INFINITY;
 	while (validation.folds < FOLDS && validation.folds * validation.held < enough_validated &&
 	       (validation.folds + 1) * validation.held <= training->people.count)
 		validation.folds++;
@@ -188,15 +195,18 @@ direct_tune(Training *training, const Goal *goal)
 		rule_out_decays(&validation);
 	}
 
-	int best = lowest_position(validation.differences, validation.grid);
+	int best = lowest_position(validation.differences, GRID_SIZE);
 
 	training->hyperparameters = grid[best];
+	training->prefers_rules = validation.differences[RULES_SETTING] < validation.differences[best];
+	best = training->prefers_rules ? RULES_SETTING : best;
+	training->validated = validation.differences[best] / validation.folds;
 
 	/*
 	 * The best of several settings would often beat the constant by chance, so it must win by a
 	 * standard error.
 	 */
-	return validation.differences[best] + sqrt(validation.variances[best]) < 0;
+	training->beats_constant = validation.differences[best] + sqrt(validation.variances[best]) < 0;
 }
 
 /*
@@ -220,44 +230,76 @@ prune_classifiers(const TrainingSet *set, Mix *mix)
 	}
 }
 
+/* One mix from the classifiers of all starts. */
+static Mix *
+pool(const TrainingSet *set, Mix *const *starts, int count)
+{
+	const Training *training = set->training;
+	Mix *mix = mix_join(training->scaling, starts, count);
+
+	if (set->goal->is_deterministic)
+		return mix;
+	if (mix->count <= training->max_components &&
+	    (set->goal->lambda > DEAR_LAMBDA || training->effort == EFFORT_QUICK))
+		run(set, mix, training->hyperparameters, REPAIR_RUN, true);
+	else
+		prune_classifiers(set, mix);
+	return mix;
+}
+
 static Mix *
 run_several(const TrainingSet *set)
 {
 	const Training *training = set->training;
-	int count = STARTS + training->optimize_weights;
+	int starts = training->effort == EFFORT_QUICK ? QUICK_STARTS : STARTS;
+	int length = training->effort == EFFORT_QUICK ? DRAFT_RUN : FULL_RUN;
+	int count = starts + training->optimize_weights;
 	Mix *mixes[STARTS + 1];
 	double objectives[STARTS + 1];
 
 	for (int i = 0; i < count; i++)
 	{
 		work_progress("training", i, count);
-		if (i < STARTS)
-			mixes[i] = run_from_scratch(set, training->hyperparameters, FULL_RUN);
-		else
-		{
-			mixes[i] = mix_join(training->scaling, mixes, STARTS);
-			prune_classifiers(set, mixes[i]);
-		}
+		mixes[i] = i == starts ? pool(set, mixes, starts)
+		                       : (i == 0 ? run_from_rules : run_from_scratch)(
+		                             set, training->hyperparameters, length);
 		objectives[i] = mix_objective(mixes[i], set->scored, set->goal);
 	}
 
-	Mix *best = mixes[lowest_position(objectives, count)];
+	/* The weights are yet to choose among a deterministic pool, and to meet any bounds. */
+	bool takes_pool = set->goal->is_deterministic || set->goal->shares;
+	Mix *best = mixes[takes_pool ? count - 1 : lowest_position(objectives, count)];
 
 	for (int i = 0; i < count; i++)
 		if (mixes[i] != best)
 			mix_free(mixes[i]);
-	if (training->optimize_weights)
-		optimize_weights(best, set->scored, set->goal, WEIGHTS_FINE_GAP);
-	return best;
+	return settle_weights(set, best,
+	                      training->effort == EFFORT_QUICK ? WEIGHTS_ROUGH_GAP : WEIGHTS_FINE_GAP);
 }
 
 Mix *
 direct_fit(Training *training, const Goal *goal)
 {
+	bool is_draft = training->effort == EFFORT_DRAFT;
 	TrainingSet set = training_set_new(training, goal, &training->people,
-	                                   training->is_draft ? MAX_PER_FOLD : MAX_SCORED_PEOPLE);
-	Mix *mix = training->is_draft ? run_draft(&set, training->hyperparameters) : run_several(&set);
+	                                   is_draft ? MAX_PER_FOLD : MAX_SCORED_PEOPLE);
+	bool has_rules_alone = (training->prefers_rules || training->effort == EFFORT_RULES) &&
+	                       (set.rules->count > 0 || !goal->omits_constant);
+	Mix *mix = has_rules_alone ? rules_alone(&set, WEIGHTS_FINE_GAP)
+	           : is_draft      ? run_draft(&set, training->hyperparameters)
+	                           : run_several(&set);
 
+	training_set_free(&set);
+	return mix;
+}
+
+Mix *
+direct_reweigh(Training *training, const Goal *goal, Mix *mix)
+{
+	People scored = people_at_most(&training->people, MAX_SCORED_PEOPLE);
+	TrainingSet set = training_set_new(training, goal, &scored, MAX_SCORED_PEOPLE);
+
+	mix = settle_weights(&set, mix, WEIGHTS_ROUGH_GAP);
 	training_set_free(&set);
 	return mix;
 }

@@ -4,13 +4,13 @@
 
 #include <stddef.h>
 
+#include "core/base/shares.h"
 #include "core/train/scaling.h"
 
-/* Linear classifiers and, with the weight that follows theirs, a constant. */
+/* Linear classifiers and, with the weight that follows theirs, the scaling's constant. */
 typedef struct Mix
 {
 	int count;
-	int constant;
 	size_t size;         /* of one classifier's coefficients */
 	float *coefficients; /* [classifier][outcome][width] */
 	double weights[];
@@ -21,7 +21,19 @@ typedef struct Goal
 {
 	double lambda;
 	double tolerance;
+	const ShareBounds *shares; /* or NULL */
+	bool is_deterministic;     /* one component has all the weight */
+	bool omits_constant;
 } Goal;
+
+static inline Goal
+goal_at(const Goal *goal, double lambda)
+{
+	Goal priced = *goal;
+
+	priced.lambda = lambda;
+	return priced;
+}
 
 /*
  * The size of a typical person's part of the objective, by which gradients are divided. The factor
@@ -34,10 +46,19 @@ objective_scale(const Goal *goal, const Scaling *scaling)
 }
 
 /* All its weight is on the constant. */
-extern Mix *mix_new(const Scaling *scaling, int count, int constant);
+extern Mix *mix_new(const Scaling *scaling, int count);
 
 /* The classifiers of several mixes, each mix with an equal share of the weight. */
 extern Mix *mix_join(const Scaling *scaling, Mix *const *mixes, int count);
+
+/* For the join of two mixes: gives the second this share of the weight. */
+extern void mix_blend(Mix *joined, const Mix *first, const Mix *second, double share);
+
+/* Whether a component, which may be the last, reads no feature. */
+extern bool mix_is_constant(const Scaling *scaling, const Mix *mix, int component);
+
+/* How many classifiers read features and have weight. */
+extern int mix_used_count(const Scaling *scaling, const Mix *mix);
 
 /* Drops a classifier and gives its weight to the rest. The last classifier takes its place. */
 extern void mix_drop(Mix *mix, int classifier);

@@ -5,13 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Training takes them in random order and without copies, so that any run is a fair sample. */
+/* Training takes them without copies, each person's rows together and the persons in random order.
+ */
 typedef struct People
 {
 	int count;
 	int features;
 	int outcomes;
-	const double **rows;   /* features, then utilities, then losses */
+	const double **rows;   /* features, then utilities, then losses: NaN for a barred outcome */
 	const int64_t *copies; /* how many people each row stands for; NULL for one each */
 } People;
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/base/sort.h"
 #include "core/base/work.h"
 #include "core/train/matrix.h"
 
@@ -9,43 +10,57 @@
 #define MIN_RELATIVE_SPREAD 1e-14
 #define MIN_SPREAD 1e-280
 
+#define TRIMMED_ONE_IN 100
+#define MIN_PEOPLE_TO_TRIM 20
+
 int
 lowest_position(const double *values, int count)
 {
 	int lowest = 0;
 
 	for (int i = 1; i < count; i++)
-		lowest = values[i] < values[lowest] ? i : lowest;
+		lowest = values[i] < values[lowest] || isnan(values[lowest]) ? i : lowest;
 	return lowest;
 }
 
 static ValueSpan
 measure_span(const People *people, int first)
 {
-	double lowest = INFINITY;
-	double highest = -INFINITY;
-	double mean_half = 0;
+	int count = people->count;
+	int trimmed = count < MIN_PEOPLE_TO_TRIM ? 0 : (count + TRIMMED_ONE_IN - 1) / TRIMMED_ONE_IN;
+	double *lows = WORK_ALLOC(double, 3 * (size_t) count);
+	double *highs = lows + count;
+	double *halves = highs + count;
 
-	for (int i = 0; i < people->count; i++)
+	for (int i = 0; i < count; i++)
 	{
 		const double *values = people->rows[i] + first;
-		double low = values[0];
-		double high = values[0];
+		double low = INFINITY;
+		double high = -INFINITY;
 
 		work_check_interrupts();
-		for (int y = 1; y < people->outcomes; y++)
+		for (int y = 0; y < people->outcomes; y++)
 		{
 			low = values[y] < low ? values[y] : low;
 			high = values[y] > high ? values[y] : high;
 		}
-		mean_half += (high / 2 - low / 2) / people->count;
-		lowest = low < lowest ? low : lowest;
-		highest = high > highest ? high : highest;
+		lows[i] = low;
+		highs[i] = high;
+		halves[i] = high / 2 - low / 2;
 	}
+	sort_numbers(lows, count);
+	sort_numbers(highs, count);
+	/* Where nearly all are alike, the few others are all that there is to measure. */
+	if (!(highs[count - 1 - trimmed] / 2 > lows[trimmed] / 2))
+		trimmed = 0;
 
-	double half = highest / 2 - lowest / 2;
+	ValueSpan span = {lows[trimmed], highs[count - 1 - trimmed] / 2 - lows[trimmed] / 2};
 
-	return half > 0 ? (ValueSpan){half, fmin(1, mean_half / half)} : (ValueSpan){0.5, 0};
+	span.half = span.half > 0 ? span.half : 0.5;
+	for (int i = 0; i < count; i++)
+		span.typical += fmin(MAX_SPANS, halves[i] / span.half) / count;
+	work_free(lows);
+	return span;
 }
 
 /* The sums are of differences from the first person, over the largest value: neither overflows. */
@@ -110,6 +125,44 @@ find_origin(const Scaling *scaling)
 	return origin;
 }
 
+static void
+rank_outcomes(Scaling *scaling, const People *people)
+{
+	int outcomes = people->outcomes;
+	double *totals = WORK_ALLOC(double, outcomes);
+	int *barred = WORK_ALLOC(int, outcomes);
+
+	for (int i = 0; i < people->count; i++)
+	{
+		const double *loss = person_loss(people, i);
+		double least = loss[lowest_position(loss, outcomes)];
+
+		work_check_interrupts();
+		for (int y = 0; y < outcomes; y++)
+			if (isnan(loss[y]))
+				barred[y]++;
+			else
+				totals[y] += fmin(MAX_SPANS, span_share(&scaling->loss, loss[y], least));
+	}
+	for (int y = 0; y < outcomes; y++)
+	{
+		scaling->has_bars |= barred[y] > 0;
+		totals[y] =
+		    totals[y] / fmax(1, people->count - barred[y]) + (barred[y] > 0) * 2 * MAX_SPANS;
+	}
+	scaling->constant = lowest_position(totals, outcomes);
+	scaling->ranks = WORK_ALLOC(double, outcomes);
+	for (int place = 0; place < outcomes; place++)
+	{
+		int next = lowest_position(totals, outcomes);
+
+		scaling->ranks[next] = 1 - (double) place / outcomes;
+		totals[next] = INFINITY;
+	}
+	work_free(totals);
+	work_free(barred);
+}
+
 Scaling
 scaling_new(const People *people, bool intercepts)
 {
@@ -123,6 +176,7 @@ scaling_new(const People *people, bool intercepts)
 	                   .loss = measure_span(people, people->features + people->outcomes)};
 
 	measure_features(&scaling, people);
+	rank_outcomes(&scaling, people);
 	scaling.origin = intercepts ? NULL : find_origin(&scaling);
 	return scaling;
 }
@@ -145,21 +199,26 @@ scaling_undo(const Scaling *scaling, const float *coefficients, double *raw)
 }
 
 int
-cheapest_outcome(const Scaling *scaling, const People *people)
+constant_outcome(const Scaling *scaling, const double *loss)
 {
-	double *totals = WORK_ALLOC(double, people->outcomes);
+	int best = scaling->constant;
 
-	for (int i = 0; i < people->count; i++)
-	{
-		const double *loss = person_loss(people, i);
+	if (!isnan(loss[best]))
+		return best;
+	for (int y = 0; y < scaling->outcomes; y++)
+		if (!isnan(loss[y]) && (isnan(loss[best]) || scaling->ranks[y] > scaling->ranks[best]))
+			best = y;
+	return best;
+}
 
-		work_check_interrupts();
-		for (int y = 0; y < people->outcomes; y++)
-			totals[y] += span_share(&scaling->loss, loss[y], loss[0]);
-	}
+double
+scaled_target(const Scaling *scaling, const People *people, int person, int target)
+{
+	bool is_loss = target >= people->outcomes;
+	const ValueSpan *span = is_loss ? &scaling->loss : &scaling->utility;
+	double value = span_share(span, person_utility(people, person)[target], span->low);
 
-	int cheapest = lowest_position(totals, people->outcomes);
-
-	work_free(totals);
-	return cheapest;
+	if (isnan(person_loss(people, person)[is_loss ? target - people->outcomes : target]))
+		return NAN;
+	return value > MAX_SPANS ? MAX_SPANS : value < -MAX_SPANS ? -MAX_SPANS : value;
 }

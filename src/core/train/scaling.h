@@ -10,14 +10,18 @@
 #include "core/train/people.h"
 
 /*
- * The range of all utilities, or of all losses. It is kept as its half, because the difference of
- * two finite numbers can overflow.
+ * The range of the utilities, or of the losses, without the highest and the lowest one in a hundred
+ * people. It is kept as its half, because the difference of two finite numbers can overflow.
  */
 typedef struct ValueSpan
 {
+	double low;
 	double half;
 	double typical; /* a person's own span on average, as a share of the whole */
 } ValueSpan;
+
+/* Training takes no value to be more spans than this from the others. */
+#define MAX_SPANS 10
 
 typedef struct Scaling
 {
@@ -29,6 +33,14 @@ typedef struct Scaling
 	double *factors; /* 0 for a feature that does not vary */
 	ValueSpan utility;
 	ValueSpan loss;
+	bool has_bars; /* someone is barred from an outcome */
+
+	/*
+	 * The constant gives each person their eligible outcome with the highest rank. That is the
+	 * cheapest of those that are open to everyone, if there is one, and then it causes no envy.
+	 */
+	double *ranks; /* up to 1 */
+	int constant;
 
 	/*
 	 * Coefficients at right angles to this unit vector give a raw intercept of 0. It is NULL where
@@ -58,7 +70,10 @@ extern double scaling_undo(const Scaling *scaling, const float *coefficients, do
 
 extern int lowest_position(const double *values, int count);
 
-/* The outcome with the least loss in all: the best constant, since constants cause no envy. */
-extern int cheapest_outcome(const Scaling *scaling, const People *people);
+/* The outcome that the constant gives a person with these losses. */
+extern int constant_outcome(const Scaling *scaling, const double *loss);
+
+/* The utilities and then the losses, in spans above the low end. NaN for a barred outcome. */
+extern double scaled_target(const Scaling *scaling, const People *people, int person, int target);
 
 #endif

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/base/sort.h"
-#include "core/train/random.h"
 
 static double
 draw_for(const People *people, int row, int column, uint64_t seed)
@@ -47,4 +46,97 @@ person_boundary(const People *people, int column, int wanted)
 	       people->rows[wanted][column] == people->rows[wanted - 1][column])
 		wanted++;
 	return wanted;
+}
+
+static int
+next_person(const People *people, RowRoles roles, int row)
+{
+	work_check_interrupts();
+	return roles.person == NO_COLUMN ? row + 1 : person_boundary(people, roles.person, row + 1);
+}
+
+int
+skip_persons(const People *people, RowRoles roles, int persons)
+{
+	int row = 0;
+
+	for (; persons > 0 && row < people->count; persons--)
+		row = next_person(people, roles, row);
+	return row;
+}
+
+int
+count_persons(const People *people, RowRoles roles)
+{
+	int count = 0;
+
+	for (int row = 0; row < people->count; row = next_person(people, roles, row))
+		count++;
+	return count;
+}
+
+/* Each row's part of its person's weight. `heaviest` gets the largest weight of a person. */
+static double *
+row_weights(const People *people, RowRoles roles, double *total, double *heaviest)
+{
+	double *weights = WORK_ALLOC(double, people->count);
+
+	*total = *heaviest = 0;
+	for (int first = 0, end; first < people->count; first = end)
+	{
+		double sum = 0;
+
+		end = next_person(people, roles, first);
+		for (int i = first; i < end; i++)
+			sum += weights[i] =
+			    (roles.weight == NO_COLUMN ? 1 : people->rows[i][roles.weight]) / (end - first);
+		*total += sum;
+		*heaviest = fmax(*heaviest, sum);
+	}
+	return weights;
+}
+
+static People
+nobody_of(const People *people)
+{
+	return (People){0, people->features, people->outcomes,
+	                WORK_ALLOC(const double *, people->count)};
+}
+
+People
+independent_rows(const People *people, RowRoles roles, Random *random)
+{
+	double total;
+	double heaviest;
+	double *weights = row_weights(people, roles, &total, &heaviest);
+	People drawn = nobody_of(people);
+
+	for (int first = 0, end; first < people->count; first = end)
+	{
+		double left = random_unit(random) * heaviest;
+
+		end = next_person(people, roles, first);
+		for (int i = first; i < end && left >= 0; i++)
+			if ((left -= weights[i]) < 0)
+				drawn.rows[drawn.count++] = people->rows[i];
+	}
+	work_free(weights);
+	return drawn;
+}
+
+People
+evenly_weighted_rows(const People *people, RowRoles roles)
+{
+	double total;
+	double heaviest;
+	double *weights = row_weights(people, roles, &total, &heaviest);
+	People drawn = nobody_of(people);
+	double passed = 0;
+
+	for (int i = 0; i < people->count; i++)
+		for (passed += weights[i] / total * people->count;
+		     drawn.count + 0.5 < passed && drawn.count < people->count;)
+			drawn.rows[drawn.count++] = people->rows[i];
+	work_free(weights);
+	return drawn;
 }

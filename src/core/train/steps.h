@@ -6,7 +6,7 @@
 
 #define TILES_PER_STEP 2
 
-/* scores[row] = coefficients[row] . inputs */
+/* scores[row] = coefficients[row] . inputs, or about BARRED_SCORE */
 extern void tile_scores(const Scaling *scaling, const Tile *tile, const float *coefficients,
                         int rows, Lanes *scores);
 

@@ -35,6 +35,9 @@ tile_scores(const Scaling *scaling, const Tile *tile, const float *coefficients,
 	                           .columns = TILE,
 	                           .row_step = scaling->width,
 	                           .depth_step = 1});
+	for (int row = 0; tile->bars && row < rows; row++)
+		EACH_LANE (i)
+			scores[row][i] += tile->bars[row % scaling->outcomes][i];
 }
 
 void

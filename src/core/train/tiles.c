@@ -12,10 +12,14 @@
 #define REPEATED_TILES 64
 #define REPEATED_FLOATS 250000
 
+/* So that no descent is drawn towards an outcome that it cannot pick. */
+#define BARRED_LOSS 1e4f
+
 static size_t
 tile_floats(const Scaling *scaling)
 {
-	return (size_t) TILE * (scaling->inputs + 2 * scaling->outcomes + scaling->width);
+	return (size_t) TILE *
+	       (scaling->inputs + (2 + scaling->has_bars) * scaling->outcomes + scaling->width);
 }
 
 static Tiles *
@@ -33,7 +37,8 @@ empty_tiles(const Scaling *scaling, int count)
 		tile->inputs = (Lanes *) (tiles->memory + t * tile_floats(scaling));
 		tile->utility = tile->inputs + scaling->inputs;
 		tile->loss = tile->utility + scaling->outcomes;
-		tile->input_rows = (float *) (tile->loss + scaling->outcomes);
+		tile->bars = scaling->has_bars ? tile->loss + scaling->outcomes : NULL;
+		tile->input_rows = (float *) (tile->loss + (1 + scaling->has_bars) * scaling->outcomes);
 	}
 	return tiles;
 }
@@ -52,7 +57,12 @@ fill_above_lowest(Lanes *lanes, int lane, const ValueSpan *span, const double *v
 	int lowest = lowest_position(values, outcomes);
 
 	for (int y = 0; y < outcomes; y++)
-		lanes[y][lane] = to_single(span_share(span, values[y], values[lowest]));
+	{
+		double above = span_share(span, values[y], values[lowest]);
+
+		lanes[y][lane] =
+		    isnan(above) ? BARRED_LOSS : to_single(above < MAX_SPANS ? above : MAX_SPANS);
+	}
 	return lowest;
 }
 
@@ -76,16 +86,33 @@ add_person(Tiles *tiles, const People *people, int person)
 	    fill_above_lowest(tile->utility, lane, &scaling->utility, utility, scaling->outcomes);
 	tile->cheapest[lane] = fill_above_lowest(tile->loss, lane, &scaling->loss,
 	                                         person_loss(people, person), scaling->outcomes);
+	tile->constant[lane] = constant_outcome(scaling, person_loss(people, person));
+	for (int y = 0; tile->bars && y < scaling->outcomes; y++)
+		tile->bars[y][lane] = isnan(person_loss(people, person)[y]) ? BARRED_SCORE : 0;
+}
+
+static Tiles *
+fill_tiles(Tiles *tiles, const People *people, int count, Random *random)
+{
+	People order = *people;
+
+	order.rows = WORK_ALLOC(const double *, people->count);
+	memcpy(order.rows, people->rows, people->count * sizeof(*order.rows));
+	for (int i = 0; i < count; i++)
+	{
+		if (i % order.count == 0)
+			random_shuffle(random, order.rows, order.count);
+		add_person(tiles, &order, i % order.count);
+	}
+	work_free(order.rows);
+	return tiles;
 }
 
 Tiles *
 tiles_new(const Scaling *scaling, const People *people)
 {
-	Tiles *tiles = empty_tiles(scaling, (people->count + TILE - 1) / TILE);
-
-	for (int i = 0; i < people->count; i++)
-		add_person(tiles, people, i);
-	return tiles;
+	return fill_tiles(empty_tiles(scaling, (people->count + TILE - 1) / TILE), people,
+	                  people->count, &(Random){0});
 }
 
 Tiles *
@@ -94,18 +121,8 @@ tiles_new_full(const Scaling *scaling, const People *people, Random *random)
 	double repeated =
 	    fmin(fmin(REPEATED_TILES, people->count), REPEATED_FLOATS / (double) tile_floats(scaling));
 	Tiles *tiles = empty_tiles(scaling, (int) ceil(fmax(repeated, (double) people->count / TILE)));
-	People order = *people;
 
-	order.rows = WORK_ALLOC(const double *, people->count);
-	memcpy(order.rows, people->rows, people->count * sizeof(*order.rows));
-	for (int i = 0; i < tiles->count * TILE; i++)
-	{
-		if (i > 0 && i % order.count == 0)
-			random_shuffle(random, order.rows, order.count);
-		add_person(tiles, &order, i % order.count);
-	}
-	work_free(order.rows);
-	return tiles;
+	return fill_tiles(tiles, people, tiles->count * TILE, random);
 }
 
 void

@@ -9,6 +9,7 @@
 #include "core/train/scaling.h"
 
 #define TILE 64
+#define BARRED_SCORE (-1e30f)
 
 /* A number for each person of a tile. */
 typedef float Lanes[TILE];
@@ -30,12 +31,14 @@ typedef struct Tile
 	Lanes *inputs;
 	Lanes *utility;
 	Lanes *loss;
+	Lanes *bars;       /* BARRED_SCORE or 0, to add to the scores; NULL if nobody is barred */
 	float *input_rows; /* [person][width] */
 
 	/* Outcomes, found in double precision: rounding would make ties. The first of a tie counts. */
 	int16_t best[TILE];
 	int16_t worst[TILE];
 	int16_t cheapest[TILE];
+	int16_t constant[TILE];
 } Tile;
 
 typedef struct Tiles
@@ -47,7 +50,7 @@ typedef struct Tiles
 	Tile tiles[];
 } Tiles;
 
-/* Everyone once, to measure on. */
+/* Everyone once, to measure on. Both shuffle, so that one person's rows do not fill a tile. */
 extern Tiles *tiles_new(const Scaling *scaling, const People *people);
 
 /* Full tiles, to descend on. Few people are repeated in new orders, so that all of them meet. */

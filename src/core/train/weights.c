@@ -6,6 +6,9 @@
  *
  * Each cut is a subgradient from choice_matrix_score(). The program's value is a lower bound, the
  * best weights so far give an upper bound, and cuts are added until the two meet.
+ *
+ * Bounds on shares are rows too. One more variable lets them all be missed, at a price so high that
+ * it is 0 if they can be met, and otherwise says how near one can come.
  */
 #include "core/train/weights.h"
 
@@ -26,12 +29,58 @@
  */
 #define STRIDE 0.3
 
-/* The last column is lambda times the envy. Costs are over `unit`, to suit GLPK's tolerances. */
-static Lp *
-new_program(const ChoiceMatrix *matrix, double unit, double *scratch)
+#define MAX_SCALED_COST 1e7
+
+static double
+price_of_miss(const Goal *goal)
+{
+	return 2 * MAX_SPANS * (1 + goal->lambda);
+}
+
+static double
+priced_miss(const ChoiceMatrix *matrix, const double *weights, const Goal *goal)
+{
+	double shares[MAX_BOUNDED_OUTCOMES];
+
+	if (!goal->shares)
+		return 0;
+	choice_matrix_shares(matrix, weights, shares);
+	return price_of_miss(goal) * worst_share_miss(goal->shares, shares);
+}
+
+static double
+full_objective(ChoiceMatrix *matrix, const double *weights, const Goal *goal)
+{
+	return objective_value(choice_matrix_score(matrix, weights, goal->tolerance), goal) +
+	       priced_miss(matrix, weights, goal);
+}
+
+static void
+add_share_rows(Lp *lp, const ChoiceMatrix *matrix, const ShareBounds *bounds, double *row)
 {
 	int count = matrix->components;
-	Lp *lp = lp_create(count + 1);
+
+	for (int y = 0; y < bounds->outcomes; y++)
+	{
+		for (int k = 0; k < count; k++)
+			row[k] = (double) matrix->takers[k * bounds->outcomes + y] / matrix->tiles->people;
+		row[count] = 0;
+		row[count + 1] = -1;
+		lp_add_row(lp, count + 2, NULL, row, -INFINITY, bounds->most[y]);
+		row[count + 1] = 1;
+		lp_add_row(lp, count + 2, NULL, row, bounds->least[y], INFINITY);
+	}
+}
+
+/*
+ * After the weights come lambda times the envy, and the miss. Costs are over `unit`, to suit GLPK's
+ * tolerances.
+ */
+static Lp *
+new_program(const ChoiceMatrix *matrix, const Goal *goal, double unit, double *scratch)
+{
+	int count = matrix->components;
+	Lp *lp = lp_create(count + 2);
 
 	for (int k = 0; k < count; k++)
 	{
@@ -39,7 +88,12 @@ new_program(const ChoiceMatrix *matrix, double unit, double *scratch)
 		scratch[k] = 1;
 	}
 	lp_set_column(lp, count, 1, 0, INFINITY);
+	lp_set_column(lp, count + 1, fmin(price_of_miss(goal) / unit, MAX_SCALED_COST), 0, INFINITY);
+	if (goal->omits_constant)
+		lp_set_column(lp, count - 1, 0, 0, 0);
 	lp_add_row(lp, count, NULL, scratch, 1, 1);
+	if (goal->shares)
+		add_share_rows(lp, matrix, goal->shares, scratch);
 	return lp;
 }
 
@@ -76,13 +130,14 @@ optimize_weights(Mix *mix, const Tiles *tiles, const Goal *goal, double gap)
 {
 	ChoiceMatrix *matrix = choice_matrix_new(tiles, mix);
 	int count = matrix->components;
-	double *proposal = WORK_ALLOC(double, count + 1);
+	double *proposal = WORK_ALLOC(double, count + 2);
 	double best = objective_value(choice_matrix_score(matrix, mix->weights, goal->tolerance), goal);
 	double unit = fmax(fmax(best, matrix->losses[count - 1]), MIN_GAP);
-	Lp *lp = new_program(matrix, unit, proposal);
+	Lp *lp = new_program(matrix, goal, unit, proposal);
 	double bound = -INFINITY;
 	bool closed = false;
 
+	best += priced_miss(matrix, mix->weights, goal);
 	for (int cuts = 0; cuts < MAX_CUTS && !closed; cuts++)
 	{
 		add_cut(lp, matrix, goal->lambda / unit, proposal);
@@ -96,8 +151,7 @@ optimize_weights(Mix *mix, const Tiles *tiles, const Goal *goal, double gap)
 		closed = best - bound <= gap * best + MIN_GAP * unit;
 		move_towards_solution(lp, mix->weights, stalled || closed ? 1 : STRIDE, count, proposal);
 
-		double objective =
-		    objective_value(choice_matrix_score(matrix, proposal, goal->tolerance), goal);
+		double objective = full_objective(matrix, proposal, goal);
 
 		/* At the end the solution wins a near tie, as it has no traces of unused components. */
 		if (objective < best + (closed ? gap * best : 0))
@@ -110,4 +164,27 @@ optimize_weights(Mix *mix, const Tiles *tiles, const Goal *goal, double gap)
 	work_free(proposal);
 	choice_matrix_free(matrix);
 	return best;
+}
+
+void
+keep_best_component(Mix *mix, const Tiles *tiles, const Goal *goal)
+{
+	ChoiceMatrix *matrix = choice_matrix_new(tiles, mix);
+	double least = INFINITY;
+	int best = 0;
+
+	memset(mix->weights, 0, matrix->components * sizeof(double));
+	/* The constant comes first, so that it wins a tie. */
+	for (int k = mix->count - goal->omits_constant; k >= 0; k--)
+	{
+		mix->weights[k] = 1;
+
+		double objective = full_objective(matrix, mix->weights, goal);
+
+		mix->weights[k] = 0;
+		best = objective < least ? k : best;
+		least = fmin(objective, least);
+	}
+	mix->weights[best] = 1;
+	choice_matrix_free(matrix);
 }

@@ -15,4 +15,7 @@
  */
 extern double optimize_weights(Mix *mix, const Tiles *tiles, const Goal *goal, double gap);
 
+/* Gives all the weight to the component that does best alone. */
+extern void keep_best_component(Mix *mix, const Tiles *tiles, const Goal *goal);
+
 #endif
