@@ -250,7 +250,7 @@ index_keys(CodeBook *book)
 		int number = dictionary_add(&keys, name.key, (int) strlen(name.key));
 
 		work_check_interrupts();
-		if (number < list_length(codes))
+		if (codes != NIL && number < list_length(codes))
 			lfirst_int(list_nth_cell(codes, number)) = CODE_UNSEEN;
 		else
 			codes = lappend_int(codes, code);

@@ -7,7 +7,7 @@
 #include "train/mix_model.h"
 
 /* The simple rules alone are tried too, at the last of these, and so is the constant. */
-static const double lambdas[] = {0, 1, 3, 10, 30, 100, 300};
+static const double lambdas[] = {0, 1, 3, 6, 12, 30, 100, 300};
 #define LAMBDAS ((int) lengthof(lambdas))
 
 typedef struct FrontierPoint
@@ -17,23 +17,20 @@ typedef struct FrontierPoint
 	Evaluation held;
 } FrontierPoint;
 
-static FrontierPoint *
+static FrontierPoint
 point_of(const Fit *fit, const Mix *mix, double lambda)
 {
-	FrontierPoint *point = WORK_ALLOC(FrontierPoint, 1);
-
-	*point = (FrontierPoint){
+	return (FrontierPoint){
 	    mix, lambda,
 	    evaluate(mix_to_model(mix, &fit->basis->scaling), &fit->held, fit->options->tolerance)};
-	return point;
 }
 
 /* The cheaper first, then the fairer, and then the one that was made to be fairer. */
 static int
-compare_points(const ListCell *left, const ListCell *right)
+compare_points(const void *left, const void *right)
 {
-	const FrontierPoint *a = lfirst(left);
-	const FrontierPoint *b = lfirst(right);
+	const FrontierPoint *a = left;
+	const FrontierPoint *b = right;
 
 	if (a->held.loss != b->held.loss)
 		return a->held.loss < b->held.loss ? -1 : 1;
@@ -44,15 +41,17 @@ compare_points(const ListCell *left, const ListCell *right)
 	return a->mix->count - b->mix->count;
 }
 
-static List *
-train_points(const Fit *fit, FrontierPoint *constant)
+/* Returns how many there are. */
+static int
+train_points(const Fit *fit, const FrontierPoint *constant, FrontierPoint *points)
 {
 	Training *training = &fit->basis->training;
-	bool has_constant = !fit->goal.omits_constant && fit_meets_shares(fit, constant->mix, false);
-	int count = LAMBDAS + (training->method == METHOD_DIRECT);
-	List *points = has_constant ? list_make1(constant) : NIL;
+	int tried = LAMBDAS + (training->method == METHOD_DIRECT);
+	int count = 0;
 
-	for (int i = 0; i < count; i++)
+	if (!fit->goal.omits_constant && fit_meets_shares(fit, constant->mix, false))
+		points[count++] = *constant;
+	for (int i = 0; i < tried; i++)
 	{
 		Goal goal = goal_at(&fit->goal, lambdas[Min(i, LAMBDAS - 1)]);
 
@@ -60,11 +59,11 @@ train_points(const Fit *fit, FrontierPoint *constant)
 
 		Mix *mix = method_fit(training, &goal);
 
-		if (fit_meets_shares(fit, mix, points == NIL && i == count - 1))
-			points = lappend(points, point_of(fit, mix, goal.lambda));
+		if (fit_meets_shares(fit, mix, count == 0 && i == tried - 1))
+			points[count++] = point_of(fit, mix, goal.lambda);
 	}
-	list_sort(points, compare_points);
-	return points;
+	qsort(points, count, sizeof(FrontierPoint), compare_points);
+	return count;
 }
 
 void
@@ -72,7 +71,6 @@ write_frontier(ResultBuilder *result, const FitData *data, const FitOptions *opt
 {
 	Fit fit = fit_begin(data, options, EFFORT_QUICK);
 	double least_envy = INFINITY;
-	ListCell *cell;
 
 	if (fit.held.count < 2)
 		ereport(
@@ -81,12 +79,12 @@ write_frontier(ResultBuilder *result, const FitData *data, const FitOptions *opt
 		    errhint("Add people, or raise the option holdout. If identical rows are different "
 		            "people, set copies_are_people."));
 
-	FrontierPoint *constant = point_of(&fit, fit.basis->training.constant, INFINITY);
-	List *points = train_points(&fit, constant);
+	FrontierPoint constant = point_of(&fit, fit.basis->training.constant, INFINITY);
+	FrontierPoint points[LAMBDAS + 2];
+	int count = train_points(&fit, &constant, points);
 
-	foreach (cell, points)
+	for (const FrontierPoint *point = points; point < points + count; point++)
 	{
-		const FrontierPoint *point = lfirst(cell);
 		const EnvyTotals *envy = &point->held.envy;
 
 		/* One that costs more and is no fairer is not on the frontier. */
@@ -97,7 +95,7 @@ write_frontier(ResultBuilder *result, const FitData *data, const FitOptions *opt
 		Model *model = fit_store(&fit, point->mix, point->lambda);
 
 		result_add_float(result, point->held.loss);
-		result_add_float(result, constant->held.loss - point->held.loss);
+		result_add_float(result, constant.held.loss - point->held.loss);
 		result_add_float(result, envy_mean(envy));
 		result_add_float(result, envy_rate(envy));
 		result_add_float(result, envy_rate_bound(envy, options->confidence).high);

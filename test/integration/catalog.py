@@ -78,7 +78,8 @@ def literal(value):
 # The keys are (function, name), (name, type), a name, or a type.
 EXAMPLES = {
     ("fit_ef_mixture", "options"): literal({"components": 1}),
-    ("fit_ef_forest", "features"): "'{score,sex}'",
+    ("features", "text[]"): "'{score,sex}'",
+    ("eligible", "boolean[]"): "ARRAY[true, id % 2 = 0, id % 3 > 0]",
     ("ef_import", "model"): literal(LIGHTGBM),
     ("ef_label", "outcome"): "1 + id % 2",
     ("ef_encode", "row"): "(SELECT r FROM (SELECT score, sex, id AS age, score AS income) r)",

@@ -65,6 +65,7 @@ add_cuts(StepBuilder *builder, const TreeNode *node)
 	Channel *channel = channel_for(builder, node);
 
 	for (int i = 0; i < (node->is_categorical ? node->category_count : 1); i++)
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): count_cuts() made the channel. */
 		channel->cuts[channel->count++] = node->is_categorical ? node->numbers[i] : node->threshold;
 }
 

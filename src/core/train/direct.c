@@ -31,6 +31,7 @@
  * / 10 below 100 people. People beyond MAX_COUNTED_PEOPLE add no steps.
  */
 #define FULL_RUN 55
+#define QUICK_RUN 40
 #define DRAFT_RUN 25
 #define FINE_TUNING_RUN 40
 #define REPAIR_RUN 10
@@ -252,7 +253,7 @@ run_several(const TrainingSet *set)
 {
 	const Training *training = set->training;
 	int starts = training->effort == EFFORT_QUICK ? QUICK_STARTS : STARTS;
-	int length = training->effort == EFFORT_QUICK ? DRAFT_RUN : FULL_RUN;
+	int length = training->effort == EFFORT_QUICK ? QUICK_RUN : FULL_RUN;
 	int count = starts + training->optimize_weights;
 	Mix *mixes[STARTS + 1];
 	double objectives[STARTS + 1];

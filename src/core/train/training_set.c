@@ -6,6 +6,10 @@
 
 #define MAX_RULES 5
 
+/* So light a component gains nothing, but costs time in scoring and makes many pairs barely
+ * envious. */
+#define TRACE 2e-3
+
 /* The constant is to cause as little envy as it can. */
 #define CONSTANT_LAMBDA 100
 
@@ -51,6 +55,8 @@ weigh(const TrainingSet *set, Mix *mix, int most, double gap)
 			mix_drop(mix, lightest_used(scaling, mix));
 		optimize_weights(mix, set->scored, goal, gap);
 	}
+	for (int k = 0; k <= mix->count && !goal->shares; k++)
+		mix->weights[k] = mix->weights[k] < TRACE ? 0 : mix->weights[k];
 	drop_unused(scaling, mix, false);
 }
 
