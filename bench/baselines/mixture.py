@@ -11,7 +11,7 @@ def tree_values(tree: dict, x: np.ndarray) -> np.ndarray:
     node = np.zeros(len(x), int)
     while (inside := left[node] >= 0).any():
         value = x[np.arange(len(x)), feature[node]]
-        goes_left = value <= np.array(tree["threshold"])[node]
+        goes_left = np.nan_to_num(value) <= np.array(tree["threshold"])[node]
         for split, *codes in tree.get("categories", []):
             goes_left = np.where(node == split, np.isin(value, codes), goes_left)
         goes_left = np.where(np.isnan(value), missing_left[node], goes_left)

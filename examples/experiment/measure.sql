@@ -1,5 +1,6 @@
 -- Trains on three quarters of each population, and audits every way of allocating on both parts.
 SET jit = off;
+SET client_min_messages = warning;
 SELECT setseed(0.2019) \gset
 
 \echo Generating :runs populations
@@ -10,7 +11,7 @@ FROM generate_series(1, :runs) run,
      pg_temp.planted((SELECT max(n) FROM unnest(:'sizes'::integer[]) n) + 0 * run) person;
 
 CREATE TEMP TABLE ways (position, way, options) AS VALUES
-    (1, 'convex', '{"method": "convex"}'::jsonb),
+    (1, 'convex', '{"method": "convex", "constant": false}'::jsonb),
     (2, 'convex, preset weights', '{"method": "convex", "optimize_weights": false}'),
     (3, 'direct', '{}'),
     (4, 'direct, no program', '{"optimize_weights": false}'),
@@ -23,7 +24,7 @@ DECLARE
     start timestamptz := clock_timestamp();
 BEGIN
     -- The experiment holds out its own quarter.
-    SELECT fit_ef_mixture(features, utility, loss, options || '{"holdout": 0}') INTO model
+    SELECT fit_ef_mixture(features, utility, loss, options || '{"holdout": 0, "components": 5}') INTO model
     FROM people WHERE people.run = timed_fit.run AND id <= 0.75 * n;
     seconds := extract(epoch FROM clock_timestamp() - start);
 END $$;

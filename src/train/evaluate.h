@@ -3,7 +3,7 @@
 #define ENVYFREE_TRAIN_EVALUATE_H
 
 #include "core/envy/envy.h"
-#include "core/train/people.h"
+#include "core/base/people.h"
 #include "model/model.h"
 #include "pg/json.h"
 

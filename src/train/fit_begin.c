@@ -51,7 +51,10 @@ persons_to_hold(const FitOptions *options, int persons, Effort effort)
 
 	int held = share_of(effort == EFFORT_QUICK ? FRONTIER_HELD_SHARE : HELD_SHARE, persons);
 
-	return held < MIN_HELD && effort != EFFORT_QUICK ? 0 : Min(held, MAX_HELD);
+	/* A frontier cannot do without a pair. */
+	if (effort == EFFORT_QUICK && persons > 2)
+		return Min(Max(held, 2), MAX_HELD);
+	return held < MIN_HELD ? 0 : Min(held, MAX_HELD);
 }
 
 static void
@@ -140,8 +143,8 @@ static Basis *
 two_stage_basis(const Fit *fit, const Basis *linear, const People *people)
 {
 	StageChoice choice = fit->options->first_stage;
-	FirstStage stage = {people_at_most(people, first_stage_size(people)), fit->data->categories,
-	                    &linear->scaling};
+	FirstStage stage = {people_at_most(people, first_stage_size(people, max_memory_bytes())),
+	                    fit->data->categories, &linear->scaling, max_memory_bytes()};
 	Basis basis = {linear->inputs};
 
 	basis.inputs.tree_outputs = 2 * people->outcomes;
@@ -149,8 +152,10 @@ two_stage_basis(const Fit *fit, const Basis *linear, const People *people)
 	bool is_possible = stage.people.count > 0 && inputs_count(&basis.inputs) <= MAX_FEATURES;
 
 	if (choice == STAGE_ALWAYS && !is_possible)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("options.first_stage needs more people, or fewer outcomes and features"));
+		ereport(
+		    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		    errmsg(
+		        "options.first_stage needs more people or memory, or fewer outcomes and features"));
 	if (choice == STAGE_NEVER || fit->options->method == METHOD_CONVEX || !is_possible ||
 	    (choice == STAGE_IF_BETTER && !first_stage_is_promising(&stage, &linear->training.people)))
 		return NULL;

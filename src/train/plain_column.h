@@ -8,7 +8,7 @@
 #ifndef ENVYFREE_TRAIN_PLAIN_COLUMN_H
 #define ENVYFREE_TRAIN_PLAIN_COLUMN_H
 
-#include "core/train/people.h"
+#include "core/base/people.h"
 #include "reading/categories.h"
 
 /* Of any number that a fit reads. Its squares stay in range. */

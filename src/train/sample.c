@@ -17,7 +17,7 @@
  * be merged into it, and the copies that training makes.
  */
 #define COPIES_IN_MEMORY 6
-#define TRAINING_BYTES_PER_ROW 200
+#define TRAINING_BYTES_PER_ROW 300
 
 static size_t
 slot_size(const Sample *sample)

@@ -2,7 +2,7 @@
 #ifndef ENVYFREE_TRAIN_SAMPLE_DRAW_H
 #define ENVYFREE_TRAIN_SAMPLE_DRAW_H
 
-#include "core/train/people.h"
+#include "core/base/people.h"
 #include "train/sample.h"
 
 typedef struct SampleCounts

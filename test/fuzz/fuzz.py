@@ -31,7 +31,11 @@ def numbered(first_byte, document):
 
 
 def model_seeds(db):
-    for first, type_, model in (0, "ef_mixture", catalog.MIXTURE), (3, "ef_neighbors", catalog.NEIGHBORS):
+    for first, type_, model in (
+        (0, "ef_mixture", catalog.MIXTURE),
+        (0, "ef_mixture", catalog.POLICY),
+        (3, "ef_neighbors", catalog.NEIGHBORS),
+    ):
         yield numbered(first, model)
         yield numbered(first + 1, model)
         yield bytes([first + 2]) + db.value(f"SELECT {type_}_send(%s)", json.dumps(model))

@@ -28,6 +28,30 @@ MIXTURE = NAMES | {
     ],
     "training": {"rows_used": 2},
 }
+# Version 2. Its inputs are both features, two indicators and a tree's output.
+POLICY = NAMES | {
+    "version": 2,
+    "fills": [0.5, -1],
+    "indicators": [[0, -1], [1, 2]],
+    "components": [
+        {
+            "weight": 0.25,
+            "intercepts": [0, 0.5, -1],
+            "coefficients": [[1, 0, 3, 0, 0], [0, 1, 0, 0, 1], [2, 2, 0, -9, 0]],
+        },
+        {
+            "weight": 0.75,
+            "intercepts": [1, 0, 0],
+            "coefficients": [[0, 0, 0, 0, 0], [0, 1, 0, 0, -1], [-1, 1, 0, 1, 0]],
+        },
+    ],
+    "features": 2,
+    "task": "regression",
+    "base": [0.1],
+    "trees": [
+        {"left": [1, -1, -1], "right": [2, -1, -1], "feature": [1, 0, 0], "threshold": [0.2, 0, 0], "leaves": [2, -2]}
+    ],
+}
 NEIGHBORS = NAMES | {
     "version": 1,
     "points": [{"features": [0, 1], "allocation": [0.5, 0.5, 0]}, {"features": [1, 0], "allocation": [0, 0, 1]}],

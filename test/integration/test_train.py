@@ -16,7 +16,13 @@ METHODS = "direct", "convex"
 
 
 def unit_span(table):
-    return (table - table.min()) / np.ptp(table)
+    return (table - table.min()) / span(table)
+
+
+def span(table):
+    """Without the one person in a hundred at each end."""
+    trimmed = -(-len(table) // 100) * (len(table) >= 20)
+    return np.sort(table.max(1))[-1 - trimmed] - np.sort(table.min(1))[trimmed]
 
 
 def constant_loss(seen, new):
@@ -152,7 +158,9 @@ def test_the_description_is_the_audit(db):
     model = fit(db, holdout=0, tolerance=0.25)
     lotteries, described = probabilities(model, x), model["training"]["in_sample"]
     audit = envy(5 * utility, lotteries, 0.25)
-    assert audit["envy_rate"] > 0 and model["training"]["utility_span"] == pytest.approx(np.ptp(5 * utility))
+    assert audit["envy_rate"] > 0 and model["training"]["utility_span"] == pytest.approx(span(5 * utility))
+    assert described.pop("shares") == pytest.approx(lotteries.mean(0))
+    assert described.pop("draws")["mean_envy"] >= audit["mean_envy"]
     assert described == pytest.approx(
         {
             "people": 600,
@@ -193,7 +201,7 @@ def test_degenerate_tables(db, method):
 
     def lotteries(*population):
         load(db, *population)
-        return probabilities(fit(db, method=method), population[0])
+        return probabilities(fit(db, method=method, copies_are_people=True), population[0])
 
     same_loss = np.tile([3, 1, 2, 5], (500, 1))
     assert (lotteries(x, utility, same_loss) == [0, 1, 0, 0]).all()

@@ -8,7 +8,7 @@ import psycopg2
 import pytest
 
 # The convex method's model changes with every row of the sample, where direct's may be a constant.
-OPTIONS = {"method": "convex", "optimize_weights": False, "components": 1, "holdout": 0}
+OPTIONS = {"method": "convex", "optimize_weights": False, "components": 1, "holdout": 0, "copies_are_people": True}
 
 
 @pytest.fixture
@@ -50,6 +50,14 @@ def test_the_model_depends_only_on_the_rows(people, max_rows):
         assert fit(people, order, max_rows=max_rows) == expected
     for part in "mod(id, 2)", "id / 700", "least(id / 29990, 1)":
         assert fit_in_parts(people, part, max_rows=max_rows) == expected
+
+
+@pytest.mark.parametrize("max_rows", [300, 20_000])
+def test_copies_count_once_in_any_order(people, max_rows):
+    options = {"max_rows": max_rows, "copies_are_people": False}
+    expected = fit(people, **options)
+    assert expected["training"]["rows_used"] == min(max_rows, 15_003)
+    assert fit(people, "id DESC", **options) == fit_in_parts(people, "id / 700", **options) == expected
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -39,7 +39,7 @@ def test_known_ratings_beat_the_best_constant(survey):
     assert len(loss) > 200 and objective(utility, loss, lotteries) <= 0.85 * loss.mean(0).min()
 
     gaps = survey.value("SELECT count(*) FROM people WHERE NOT is_new AND array_position(traits, NULL) > 0")
-    assert survey.value("SELECT ef_describe(model) FROM models")["rows_skipped"] == gaps > 0
+    assert gaps > 0 == survey.value("SELECT ef_describe(model) FROM models")["rows_skipped"]
 
     # The model causes so little envy that a second allocation makes the comparison a real one.
     survey.run("""

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "core/train/people.h"
+#include "core/base/people.h"
 
 #define MAX_BINS 256
 #define MISSING_BIN 0

@@ -32,13 +32,13 @@ typedef struct Certification
 } Certification;
 
 /* The blends of two mixes. Where they cannot be blended, both are the second. */
-typedef struct Link
+typedef struct ChainLink
 {
 	const DraftMix *from;
 	const DraftMix *to;
 	Mix *joined;
 	ChoiceMatrix *matrix;
-} Link;
+} ChainLink;
 
 double
 people_to_certify(const EnvyLimit *limit)
@@ -62,7 +62,7 @@ find_passing_rate(const EnvyLimit *limit, int people)
 	return rate;
 }
 
-static Link
+static ChainLink
 link_new(const Certification *certification, const DraftMix *from, const DraftMix *to)
 {
 	const Training *training = certification->training;
@@ -75,18 +75,18 @@ link_new(const Certification *certification, const DraftMix *from, const DraftMi
 
 	Mix *joined = mix_join(training->scaling, (Mix *[]){from->mix, to->mix}, 2);
 
-	return (Link){from, to, joined, choice_matrix_new(certification->drafting.scored, joined)};
+	return (ChainLink){from, to, joined, choice_matrix_new(certification->drafting.scored, joined)};
 }
 
 static void
-link_free(Link *link)
+link_free(ChainLink *link)
 {
 	choice_matrix_free(link->matrix);
 	mix_free(link->joined);
 }
 
 static MixScore
-score_at(const Certification *certification, const Link *link, double share)
+score_at(const Certification *certification, const ChainLink *link, double share)
 {
 	mix_blend(link->joined, link->from->mix, link->to->mix, share);
 	return choice_matrix_score(link->matrix, link->joined->weights, certification->goal->tolerance);
@@ -94,7 +94,7 @@ score_at(const Certification *certification, const Link *link, double share)
 
 /* The largest share that seems to keep to the rate, or `least` if none above it does. */
 static double
-furthest_share(const Certification *certification, const Link *link, double least, double rate)
+furthest_share(const Certification *certification, const ChainLink *link, double least, double rate)
 {
 	double most = 1;
 
@@ -165,7 +165,7 @@ most_promising(const Certification *certification, const DraftMix *origin)
 	for (const DraftMix *draft = certification->drafts;
 	     draft < certification->drafts + certification->count; draft++)
 	{
-		Link link = link_new(certification, origin, draft);
+		ChainLink link = link_new(certification, origin, draft);
 		double share = furthest_share(certification, &link, 0, certification->passing_rate);
 		double loss = share > 0 ? score_at(certification, &link, share).loss : INFINITY;
 
@@ -210,7 +210,7 @@ test(Certification *certification, DraftMix stop)
 static bool
 follow(Certification *certification, const DraftMix *from, const DraftMix *to)
 {
-	Link link = link_new(certification, from, to);
+	ChainLink link = link_new(certification, from, to);
 	double rate = certification->passed.score.rate;
 	bool passes = true;
 

@@ -17,6 +17,10 @@
 
 /* Trees in all, so that scoring stays quick. */
 #define MAX_STAGE_TREES 7200
+#define MIN_ROUNDS 20
+
+/* A tree in all its forms, with as much again for everything else. */
+#define BYTES_PER_TREE 12000
 
 #define SCREENED_PEOPLE 2400
 #define SCREENED_OUTCOMES 6
@@ -29,13 +33,23 @@ static const BoostSettings screening = {
 static const BoostSettings growing = {
     .max_rounds = 200, .max_leaves = 15, .min_leaf_rows = 10, .learning_rate = 0.15, .patience = 8};
 
+static int
+affordable_rounds(const People *people, double memory)
+{
+	return (int) fmin(growing.max_rounds, fmin(MAX_STAGE_TREES, memory / BYTES_PER_TREE) / FOLDS /
+	                                          (2 * people->outcomes));
+}
+
 int
-first_stage_size(const People *people)
+first_stage_size(const People *people, double memory)
 {
 	double affordable = MAX_CELLS / people->outcomes / (people->features + 4);
 	int count = (int) fmin(people->count, fmin(affordable, MAX_PEOPLE));
 
-	return count < MIN_PEOPLE || people->outcomes > MAX_STAGE_OUTCOMES ? 0 : count;
+	return count < MIN_PEOPLE || people->outcomes > MAX_STAGE_OUTCOMES ||
+	               affordable_rounds(people, memory) < MIN_ROUNDS
+	           ? 0
+	           : count;
 }
 
 static void
@@ -85,6 +99,8 @@ first_stage_is_promising(const FirstStage *stage, const People *linear)
 		if (loss.loss < squares && held_loss_beats_plain(&loss))
 			gains += (fmin(squares, loss.plain_loss) - loss.loss) / loss.plain_loss;
 	}
+	for (int i = 0; i < trees.count; i++)
+		work_free(trees.trees[i].nodes);
 	regression_free(&regression);
 	work_free(targets);
 	return gains > MIN_SCREENED_GAIN * 2 * screened;
@@ -102,8 +118,7 @@ first_stage_fit(const FirstStage *stage, Forest *trees)
 	BoostTask task = {&rows, growing, BOOST_SQUARED, 1, targets};
 
 	*trees = empty_forest(people);
-	task.settings.max_rounds =
-	    (int) fmin(growing.max_rounds, (double) MAX_STAGE_TREES / FOLDS / outputs);
+	task.settings.max_rounds = affordable_rounds(people, stage->memory);
 	for (int target = 0; target < outputs; target++)
 	{
 		double base = 0;

@@ -17,10 +17,11 @@ typedef struct FirstStage
 	People people; /* with their own features */
 	const int *categories;
 	const Scaling *scaling; /* of the linear inputs; its spans are the outputs' units */
+	double memory;          /* in bytes, for all of the work */
 } FirstStage;
 
-/* How many of the people it has time for; 0 if that would be too few. */
-extern int first_stage_size(const People *people);
+/* How many of the people it has time for; 0 if that, or the memory, would be too little. */
+extern int first_stage_size(const People *people, double memory);
 
 /* A quick look at whether trees predict better than least squares does from `linear`, the same
  * people. */

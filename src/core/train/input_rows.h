@@ -4,7 +4,7 @@
 #define ENVYFREE_CORE_TRAIN_INPUT_ROWS_H
 
 #include "core/model/inputs.h"
-#include "core/train/people.h"
+#include "core/base/people.h"
 
 /*
  * A missing number is filled with the mean. Each common category, and each feature that is often

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "core/train/people.h"
+#include "core/base/people.h"
 
 /*
  * The range of the utilities, or of the losses, without the highest and the lowest one in a hundred

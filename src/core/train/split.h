@@ -2,7 +2,7 @@
 #ifndef ENVYFREE_CORE_TRAIN_SPLIT_H
 #define ENVYFREE_CORE_TRAIN_SPLIT_H
 
-#include "core/train/people.h"
+#include "core/base/people.h"
 #include "core/train/random.h"
 
 /*

@@ -1,6 +1,6 @@
 /* The people that a model is fitted to, as the user gave them. */
-#ifndef ENVYFREE_CORE_TRAIN_PEOPLE_H
-#define ENVYFREE_CORE_TRAIN_PEOPLE_H
+#ifndef ENVYFREE_CORE_BASE_PEOPLE_H
+#define ENVYFREE_CORE_BASE_PEOPLE_H
 
 #include <stddef.h>
 #include <stdint.h>
