@@ -22,6 +22,9 @@
 #define MAX_CERTIFYING 30000
 #define AMPLE_CERTIFYING_FACTOR 50
 
+/* Trees slow scoring down, so they must add this share to what linear inputs gain. */
+#define MIN_STAGE_GAIN 0.02
+
 #define MAX_GROWN_COMPONENTS 40
 
 /* A row of inputs, and its tiles, with room for the sample beside them. */
@@ -120,7 +123,7 @@ goal_of(const Fit *fit, const Basis *basis)
 	return goal;
 }
 
-/* On the first people. It gives up early if no weights can meet the bounds on shares. */
+/* On the first `count` people. It gives up early if no weights can meet the bounds on shares. */
 static void
 tune(const Fit *fit, Basis *basis, int count)
 {
@@ -183,7 +186,11 @@ choose_basis(const Fit *fit, const People *rows, Effort effort)
 	if (staged && fit->options->first_stage == STAGE_ALWAYS)
 		return staged;
 	tune(fit, linear, count);
-	return staged && staged->training.validated <= linear->training.validated ? staged : linear;
+
+	double to_beat =
+	    linear->training.validated * (linear->training.beats_constant ? 1 + MIN_STAGE_GAIN : 1);
+
+	return staged && staged->training.validated <= to_beat ? staged : linear;
 }
 
 Fit

@@ -52,7 +52,7 @@ EXCEPTION WHEN OTHERS THEN
     RETURN concat_ws(' | ', SQLSTATE, SQLERRM, nullif(hint, ''));
 END $$;
 SELECT fault(old, new) FROM (VALUES
-    ('}]}', '}]'), ('"version": 1,', ''), ('"version": 1', '"version": 2'), ('"version": 1', '"version": "1"'),
+    ('}]}', '}]'), ('"version": 1,', ''), ('"version": 1', '"version": 3'), ('"version": 1', '"version": "1"'),
     ('"version": 1', '"version": 1, "version": 1'), ('components', 'points'), ('weight', 'weights'),
     ('[{', '[1, {'), ('[{', '[[], {'), ('"weight": 1', '"weight": 0.9'), ('"weight": 1', '"weight": -1'),
     ('"weight": 1', '"weight": null'), ('[0, 5]', '[]'), ('[0, 5]', '[0, "NaN"]'), ('[0, 5]', '[0, 1e999]'),

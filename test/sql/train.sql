@@ -23,7 +23,7 @@ SELECT ef_describe(fit('{"holdout": 0.25}'))->'holdout'->'people', ef_describe(f
 SELECT array_agg(weight ORDER BY component), bool_and(intercept = 0)
 FROM ef_components(fit('{"method": "convex", "optimize_weights": false, "components": 4}')) WHERE outcome = 1;
 
--- NULLs are skipped and counted. No usable row gives NULL, and one gives its cheapest outcome.
+-- A NULL array is skipped and counted. No usable row gives NULL, and one gives its cheapest outcome.
 SELECT d->'rows_seen', d->'rows_skipped', d->'rows_used', d->'constant_outcome', d->'in_sample'
 FROM (SELECT ef_describe(fit_ef_mixture(x::float8[], u::float8[], l::float8[], o::jsonb))
       FROM (VALUES (NULL, '{1,2}', '{1,2}', '{}'), ('{1}', '{1,2}', '{4,3}', '{}'), ('{NULL}', '{1,2}', '{1,2}', '{}'),
@@ -33,15 +33,19 @@ SELECT fit_ef_mixture(NULL, utility, loss) IS NULL FROM learners;
 SELECT ef_probabilities(fit_ef_mixture(ARRAY[1, 2], ARRAY[1.5, 2], '{3,1}'::real[]), '{0,0}');
 
 -- A window's frames share one state, which training must leave as it was.
+SET client_min_messages = warning;
 SELECT bool_and(m = (SELECT fit_ef_mixture(features, utility, loss) FROM learners WHERE id <= frames.id))
 FROM (SELECT id, fit_ef_mixture(features, utility, loss) OVER (ORDER BY id) AS m FROM learners WHERE id <= 10) frames;
+RESET client_min_messages;
 
 -- max_envy_rate
 SELECT fit('{"max_envy_rate": 0.02, "tolerance": 0.05}');
-SELECT fit('{"max_envy_rate": 0.1, "tolerance": 0.05, "max_rows": 239}');
+SELECT fit('{"max_envy_rate": 0.1, "tolerance": 0.05, "max_rows": 193}');
 SELECT d->'holdout'->'people', d->'holdout'->'loss', (d->'holdout'->'ci_high')::float8 <= 0.1
-FROM ef_describe(fit('{"max_envy_rate": 0.1, "tolerance": 0.05, "max_rows": 240}')) d;
+FROM ef_describe(fit('{"max_envy_rate": 0.1, "tolerance": 0.05, "max_rows": 194}')) d;
 SELECT ef_probabilities(fit_ef_mixture('{1}', utility, loss, '{"max_envy_rate": 0.1, "tolerance": 0}'), '{1}') FROM learners;
+SELECT ef_probabilities(fit_ef_mixture('{1}', utility, loss, '{"max_envy_rate": 0.1, "tolerance": 0, "copies_are_people": true}'), '{1}')
+FROM learners;
 SELECT fit('{"max_envy_rate": 0.1}');
 SELECT fit('{"max_envy_rate": 0.1, "tolerance": 0, "lambda": 1}');
 SELECT fit('{"max_envy_rate": 0, "tolerance": 0}');
@@ -61,11 +65,19 @@ SELECT fit('{"confidence": 95}');
 SELECT fit('{"max_rows": 0}');
 SELECT fit('{"holdout": 1}');
 SELECT fit('{"outcomes": ["a", "b"]}');
+SELECT fit('{"max_share": [0.5]}');
+SELECT fit('{"max_share": {"4": 0.5}}');
+SELECT fit('{"max_share": "half"}');
+SELECT fit('{"max_share": 0.4, "min_share": {"2": 0.5}}');
+SELECT fit('{"max_share": 0.4, "method": "convex"}');
+SELECT fit('{"deterministic": true, "components": 2}');
+SELECT fit('{"deterministic": true, "optimize_weights": false}');
+SELECT fit('{"first_stage": true, "max_rows": 100}');
 SELECT fit('{"feature_names": ["a", "a"]}');
 SELECT fit_ef_mixture(features, utility, loss, jsonb_build_object('seed', id)) FROM learners;
 
 -- Bad vectors, and limits
-SELECT fit_ef_mixture('{NaN}', '{1}', '{1}');
+SELECT fit_ef_mixture('{Infinity}', '{1}', '{1}');
 SELECT fit_ef_mixture('{1}', '{1,NULL}', '{1,2}');
 SELECT fit_ef_mixture('{1}', '{1}', '{Infinity}');
 SELECT fit_ef_mixture('{}', '{1}', '{1}');
