@@ -4,6 +4,7 @@
 #include "assign/assign_state.h"
 #include "assign/solve.h"
 #include "core/assign/outcomes.h"
+#include "model/model.h"
 #include "pg/arguments.h"
 #include "pg/eligible.h"
 #include "pg/ids.h"
@@ -148,9 +149,11 @@ return_allocations(ResultBuilder *result, AssignReader *reader, const AssignProb
 static double *
 allocate(AssignProblem *problem, bool deterministic, const Options *options)
 {
+	List *names = options_names(options, "outcomes");
 	double shares[MAX_BOUNDED_OUTCOMES];
 
-	problem->shares = shares_read(options, problem->outcomes, NIL);
+	model_check_names(&(ModelDetails){names}, problem->outcomes, 0);
+	problem->shares = shares_read(options, problem->outcomes, names);
 	if (problem->shares && deterministic)
 		ereport(
 		    ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -162,7 +165,7 @@ allocate(AssignProblem *problem, bool deterministic, const Options *options)
 	if (problem->shares)
 	{
 		assign_shares(problem, lotteries, shares);
-		shares_check(problem->shares, shares, SHARE_SLACK, NIL);
+		shares_check(problem->shares, shares, SHARE_SLACK, names);
 	}
 	return lotteries;
 }
@@ -176,7 +179,8 @@ ef_assign(PG_FUNCTION_ARGS)
 	Jsonb *given = PG_NARGS() > ARG_OPTIONS
 	                   ? DatumGetJsonbP(argument_required(fcinfo, ARG_OPTIONS, "options"))
 	                   : fit_parse_options("{}");
-	Options options = options_open(&given->root, "options", (const char *[]){SHARE_KEYS, NULL});
+	Options options =
+	    options_open(&given->root, "options", (const char *[]){SHARE_KEYS, "outcomes", NULL});
 	ResultBuilder result;
 	AssignReader reader;
 

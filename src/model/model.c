@@ -124,26 +124,15 @@ model_check_names(const ModelDetails *details, int outcomes, int features)
 		check_categories(details->categories, details->feature_names);
 }
 
-static void
-add_names(JsonBuilder *json, const char *key, List *names)
-{
-	if (names == NIL)
-		return;
-	json_open_array(json, key);
-	for (int i = 0; i < list_length(names); i++)
-		json_add_text(json, NULL, list_nth(names, i));
-	json_close_array(json);
-}
-
 static Jsonb *
 pack_details(const ModelDetails *details)
 {
 	JsonBuilder json = {0};
 
 	json_open_object(&json, NULL);
-	add_names(&json, "outcomes", details->outcomes);
-	add_names(&json, "feature_names", details->feature_names);
-	add_names(&json, "one_hot", details->one_hot);
+	json_add_names(&json, "outcomes", details->outcomes);
+	json_add_names(&json, "feature_names", details->feature_names);
+	json_add_names(&json, "one_hot", details->one_hot);
 	if (details->categories && JB_ROOT_COUNT(details->categories) > 0)
 		json_add_jsonb(&json, "categories", details->categories);
 	if (details->training && !JB_ROOT_IS_OBJECT(details->training))

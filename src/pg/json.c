@@ -93,6 +93,17 @@ json_add_numbers(JsonBuilder *json, const char *key, const double *values, int c
 }
 
 void
+json_add_names(JsonBuilder *json, const char *key, List *names)
+{
+	if (names == NIL)
+		return;
+	json_open_array(json, key);
+	for (int i = 0; i < list_length(names); i++)
+		json_add_text(json, NULL, list_nth(names, i));
+	json_close_array(json);
+}
+
+void
 json_add_integer(JsonBuilder *json, const char *key, int64 value)
 {
 	add(json, key, (JsonbValue){.type = jbvNumeric, .val.numeric = int64_to_numeric(value)});

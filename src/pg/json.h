@@ -2,6 +2,7 @@
 #ifndef ENVYFREE_PG_JSON_H
 #define ENVYFREE_PG_JSON_H
 
+#include "nodes/pg_list.h"
 #include "utils/jsonb.h"
 
 /* Start from {0}. Strings are not copied, so they must last until json_finish(). */
@@ -22,6 +23,9 @@ extern void json_add_number(JsonBuilder *json, const char *key, double value);
 extern void json_add_numbers(JsonBuilder *json, const char *key, const double *values, int count);
 extern void json_add_integer(JsonBuilder *json, const char *key, int64 value);
 extern void json_add_boolean(JsonBuilder *json, const char *key, bool value);
+/* A List of C strings as an array; nothing for NIL. */
+extern void json_add_names(JsonBuilder *json, const char *key, List *names);
+
 extern void json_add_jsonb(JsonBuilder *json, const char *key, Jsonb *value);
 
 extern Jsonb *json_finish(JsonBuilder *json);

@@ -101,8 +101,9 @@ reject_null_element(const char *name)
 	ereport(
 	    ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s has a NULL element", name),
 	    is_utility
-	        ? errhint("Predict every outcome's utility from a log with fit_ef_forest. For "
-	                  "outcomes that a person cannot get, pass eligible.")
+	        ? errhint(
+	              "Predict every outcome's utility with fit_ef_forest, or leave the row out. For "
+	              "outcomes that a person cannot get, pass eligible.")
 	        : errhint("Fill the gaps with array_replace(%s, NULL, value), or leave the row out.",
 	                  name));
 }

@@ -1,6 +1,8 @@
 /* fit_ef_mixture's transition, combine and final functions. */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "core/base/limits.h"
 #include "pg/arguments.h"
 #include "pg/job.h"
@@ -47,7 +49,7 @@ fit_ef_mixture_step(PG_FUNCTION_ARGS)
 	memcpy(values, row.features.values, sample->features * sizeof(double));
 	memcpy(utility, row.utility.values, sample->outcomes * sizeof(double));
 	memcpy(utility + sample->outcomes, row.loss.values, sample->outcomes * sizeof(double));
-	return state_result(fcinfo, sample_add(sample, values));
+	return state_result(fcinfo, sample_add(sample, values, NAN));
 }
 
 PG_FUNCTION_INFO_V1(fit_ef_mixture_combine);

@@ -50,6 +50,10 @@ check_method(const Options *given, const FitOptions *options, bool has_eligible)
 	                   : options->goal.is_deterministic   ? "options.deterministic"
 	                                                      : NULL;
 
+	if (options->goal.omits_constant &&
+	    (options_find(given, "min_share") || options_find(given, "max_share")))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("%s needs options.constant", rule));
 	if (rule && !options->optimize_weights)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 		        errmsg("%s needs options.optimize_weights", rule));
@@ -89,7 +93,8 @@ fit_options_read(const Options *given, bool has_eligible)
 	    .max_rows = (int) options_integer(given, "max_rows", DEFAULT_MAX_ROWS, 1, SAMPLE_MAX_ROWS),
 	    .holdout = options_number(given, "holdout", NAN, 0, MAX_HOLDOUT),
 	    .names = {.outcomes = options_names(given, "outcomes"),
-	              .feature_names = options_names(given, "feature_names")}};
+	              .feature_names = options_names(given, "feature_names")},
+	    .categorical = options_names(given, "categorical")};
 
 	if (!isnan(options.max_envy_rate))
 	{
@@ -129,6 +134,9 @@ fit_options_write(JsonBuilder *json, const char *key, const FitOptions *options)
 	json_add_boolean(json, "constant", !options->goal.omits_constant);
 	json_add_boolean(json, "deterministic", options->goal.is_deterministic);
 	json_add_boolean(json, "copies_are_people", options->copies_are_people);
+	json_add_names(json, "outcomes", options->names.outcomes);
+	json_add_names(json, "feature_names", options->names.feature_names);
+	json_add_names(json, "categorical", options->categorical);
 	shares_write(json, options->goal.shares);
 	json_close_object(json);
 }

@@ -35,6 +35,7 @@ typedef struct FitOptions
 	int max_rows;
 	double holdout; /* NaN to go by the number of rows */
 	ModelDetails names;
+	List *categorical;
 } FitOptions;
 
 /* Checks the options alone, before any row is read. */
@@ -44,7 +45,7 @@ extern FitOptions fit_options_read(const Options *given, bool has_eligible);
 extern void fit_options_take_shape(FitOptions *options, const Options *given, int features,
                                    int outcomes);
 
-/* As an object that would be taken again, but for the names. */
+/* As an object that would be taken again. */
 extern void fit_options_write(JsonBuilder *json, const char *key, const FitOptions *options);
 
 #endif

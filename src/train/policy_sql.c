@@ -47,6 +47,7 @@ read_table(FunctionCallInfo fcinfo, const char *const *keys, FitOptions *options
 	*options = fit_options_read(&given, eligible != NULL);
 	loss->allows_gaps = eligible != NULL;
 	table->keeps_copies = options->copies_are_people;
+	table->samples_persons = true;
 	table_read(table);
 	vector_check_length(&(Vector){.length = loss->width}, "loss", utility->width, "utility has");
 	fit_options_take_shape(options, &given, table->people.features, utility->width);

@@ -11,6 +11,7 @@
 #include "train/sample.h"
 
 #define FIRST_SLOTS 8
+#define PERSON_BITS 40
 
 /*
  * The memory for each kept row, in slots: the state with its spare slots, the states that wait to
@@ -216,7 +217,7 @@ sample_start(const Sample *sample, FitShape shape, int max_rows, uint64 seed)
 }
 
 Sample *
-sample_add(Sample *sample, const double *row)
+sample_add(Sample *sample, const double *row, double person)
 {
 	sample = with_free_slot(sample);
 
@@ -235,6 +236,9 @@ sample_add(Sample *sample, const double *row)
 		sum += hash_mix(bits + (salt += RANDOM_STRIDE));
 	}
 	slot->hash = hash_mix(sum);
+	if (!isnan(person))
+		slot->hash = hash_mix((uint64) (person * 0x1p53) + salt) << (64 - PERSON_BITS) |
+		             slot->hash >> PERSON_BITS;
 	slot->count = 1;
 	count_rows(sample, slot->hash, 1);
 	sample->used += is_wanted(sample, slot->hash);

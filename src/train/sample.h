@@ -12,6 +12,9 @@
  * hash. When people are drawn, a common row with the count c gets the share c / rows of them, and
  * the rows with the lowest hashes get the rest.
  *
+ * A row's `person` is NaN, or else gives the top bits of its hash. Then a person's rows are kept or
+ * dropped together, and every person has the same chance however many rows they have.
+ *
  * New rows go into free slots. When those run out, compact() merges equal rows and drops the rows
  * above the new cutoff, so that a row costs O(log capacity) on average.
  */
@@ -51,7 +54,7 @@ extern const StateKind sample_kind;
 
 /* Each returns the state that replaces `sample`. */
 extern Sample *sample_start(const Sample *sample, FitShape shape, int max_rows, uint64 seed);
-extern Sample *sample_add(Sample *sample, const double *row);
+extern Sample *sample_add(Sample *sample, const double *row, double person);
 extern void *sample_merge(void *sample, const void *other);
 
 static inline FitShape

@@ -106,5 +106,6 @@ shares_check(const ShareBounds *bounds, const double *shares, double slack, List
 		               outcome_name(names, worst), shares[worst],
 		               is_over ? "max_share" : "min_share",
 		               is_over ? bounds->most[worst] : bounds->least[worst]),
-		        errhint("Loosen the bounds, or let more people be eligible."));
+		        errhint("Loosen the bounds, or let more people be eligible. In ef_assign envy can "
+		                "be what is in the way: give a tolerance."));
 }

@@ -206,7 +206,9 @@ add_row(TupleTableSlot *row, void *context)
 		return;
 	}
 	MemoryContextSwitchTo(scan->memory);
-	scan->sample = sample_add(scan->sample, scan->row);
+	scan->sample =
+	    sample_add(scan->sample, scan->row,
+	               scan->table->samples_persons ? scan->row[scan->table->person_at] : NAN);
 }
 
 /* Copies of a row share its numbers in the sample, but each must be encoded just once. */

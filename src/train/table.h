@@ -32,7 +32,8 @@ typedef struct FitTable
 	List *categorical;          /* the SourceColumns of numbers that are codes */
 	int64 seed;
 	int max_rows;
-	bool keeps_copies; /* of a row */
+	bool keeps_copies;    /* of a row */
+	bool samples_persons; /* whole, and not rows one by one */
 
 	/* table_read() sets these. Each row has the features, the fields, a weight and a person. */
 	People people;

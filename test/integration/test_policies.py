@@ -208,6 +208,27 @@ def test_copies_and_a_persons_rows_count_as_one(db):
     assert train(db, arguments + ", person => 'customer'", holdout=0.3)["training"]["holdout"]["people"] == 30
 
 
+def test_people_with_many_rows_are_no_likelier_to_be_sampled(db):
+    db.run("""CREATE TABLE visits AS
+              SELECT id, visit, '{0,0}'::float8[] AS utility, ARRAY[(id % 4 = 0)::int, 2] AS loss
+              FROM generate_series(1, 4000) id, generate_series(1, CASE id % 4 WHEN 0 THEN 30 ELSE 1 END) visit""")
+    model = train(db, "'visits', '{visit}', person => 'id'", max_rows=5000, holdout=0.5)["training"]
+    assert model["sampled"] and model["holdout"]["loss"] == pytest.approx(0.25, abs=0.08)
+
+
+def test_the_described_options_train_the_same_model(db):
+    arguments = plain(db, *ads(300, 0, outcomes=4, features=4), "id % 3 AS code").replace("x0", "code")
+    model = train(db, arguments, outcomes=list("abcd"), categorical=["code"], max_share={"b": 0.2})
+    assert train(db, arguments, **model["training"]["options"]) == model
+
+
+def test_a_budget_on_a_barred_outcome_leaves_a_constant_without_envy(db):
+    x, utility, loss = ads(1000, 0, outcomes=4, features=4)
+    arguments = plain(db, x[:, :2], utility, loss - [30, 0, 0, 0]) + ", eligible => 'eligible'"
+    held = train(db, arguments, max_share={"1": 0.2}, max_envy_rate=0.021, tolerance=0.05)["training"]["holdout"]
+    assert held["envy_rate"] == 0
+
+
 def test_weights_count_in_training_and_held_out(db):
     x = np.random.default_rng(0).random((2000, 1))
     loss = np.eye(2)[(np.arange(2000) % 4 == 3).astype(int)]

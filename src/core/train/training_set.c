@@ -11,7 +11,7 @@
 #define TRACE 2e-3
 
 /* The constant is to cause as little envy as it can. */
-#define CONSTANT_LAMBDA 100
+#define CONSTANT_LAMBDA 1e4
 
 /* The classifier that reads features and has the least weight above 0. */
 static int
@@ -121,6 +121,7 @@ best_constant(Training *training, const Goal *goal)
 	TrainingSet set = {training, &fair, .scored = tiles_new(training->scaling, &scored)};
 	Mix *constants = all_constants(training->scaling);
 
+	fair.tolerance = 0;
 	weigh(&set, constants, 0, WEIGHTS_FINE_GAP);
 	tiles_free(set.scored);
 	return constants;
