@@ -10,9 +10,6 @@
 #include "train/fit.h"
 #include "train/mix_model.h"
 
-/* The figures on training rows are a glance, for comparing with those on held-out rows. */
-#define MAX_SEEN_AUDITED 2000
-
 /* For the solver's rounding. One classifier's intercepts are a coarser tool. */
 #define SHARE_SLACK 5e-4
 #define DETERMINISTIC_SHARE_SLACK 3e-3
@@ -64,7 +61,6 @@ describe(const Fit *fit, const Mix *mix, const Model *linear, double lambda)
 	FitEvaluation evaluation = {linear, basis->scaling.constant,
 	                            mix_to_model(basis->training.constant, &basis->scaling),
 	                            fit->options->tolerance, fit->options->confidence};
-	People seen = people_at_most(&basis->training.people, MAX_SEEN_AUDITED);
 	bool has_descended = mix_used_count(&basis->scaling, mix) > 0 && !basis->training.prefers_rules;
 	JsonBuilder json = {0};
 
@@ -80,7 +76,7 @@ describe(const Fit *fit, const Mix *mix, const Model *linear, double lambda)
 	json_add_number(&json, "loss_span", 2 * basis->scaling.loss.half);
 	json_add_integer(&json, "constant_outcome", basis->scaling.constant + 1);
 	json_add_number(&json, "constant_weight", constant_weight(&basis->scaling, mix));
-	describe_in_sample(&json, &evaluation, &seen);
+	describe_in_sample(&json, &evaluation, &fit->seen);
 	describe_holdout(&json, &evaluation, &fit->held);
 	json_close_object(&json);
 	return json_finish(&json);

@@ -35,7 +35,10 @@ typedef struct Fit
 	const FitOptions *options;
 	Goal goal;
 	Basis *basis;
-	People held; /* as inputs; one row each */
+
+	/* With inputs as the stored model makes them. */
+	People held; /* one row each */
+	People seen; /* some of those trained on */
 } Fit;
 
 /* The effort is quick for a frontier, whose goal has no lambda. */

@@ -25,6 +25,9 @@
 /* Trees slow scoring down, so they must add this share to what linear inputs gain. */
 #define MIN_STAGE_GAIN 0.02
 
+/* The figures on training rows are a glance, for comparing with those on held-out rows. */
+#define MAX_SEEN_AUDITED 2000
+
 #define MAX_GROWN_COMPONENTS 40
 
 /* A row of inputs, and its tiles, with room for the sample beside them. */
@@ -193,6 +196,16 @@ choose_basis(const Fit *fit, const People *rows, Effort effort)
 	return staged && staged->training.validated <= to_beat ? staged : linear;
 }
 
+static People
+as_served(const Fit *fit, People people)
+{
+	const Basis *basis = fit->basis;
+
+	return people_as_inputs(
+	    &people, &basis->inputs, fit->data->categories,
+	    basis->inputs.tree_outputs > 0 ? first_stage_outputs(&basis->trees, &people) : NULL);
+}
+
 Fit
 fit_begin(const FitData *data, const FitOptions *options, Effort effort)
 {
@@ -211,8 +224,7 @@ fit_begin(const FitData *data, const FitOptions *options, Effort effort)
 	rest = evenly_weighted_rows(&rest, data->roles);
 	fit.basis = choose_basis(&fit, &rest, effort);
 	fit.goal = goal_of(&fit, fit.basis);
-	fit.held = people_as_inputs(
-	    &held, &fit.basis->inputs, data->categories,
-	    fit.basis->inputs.tree_outputs > 0 ? first_stage_outputs(&fit.basis->trees, &held) : NULL);
+	fit.held = as_served(&fit, held);
+	fit.seen = as_served(&fit, people_at_most(&rest, MAX_SEEN_AUDITED));
 	return fit;
 }

@@ -159,7 +159,7 @@ def test_the_description_is_the_audit(db):
     lotteries, described = probabilities(model, x), model["training"]["in_sample"]
     audit = envy(5 * utility, lotteries, 0.25)
     assert audit["envy_rate"] > 0 and model["training"]["utility_span"] == pytest.approx(span(5 * utility))
-    assert described.pop("shares") == pytest.approx(lotteries.mean(0))
+    assert described.pop("shares") == pytest.approx(list(lotteries.mean(0)))
     assert described.pop("draws")["mean_envy"] >= audit["mean_envy"]
     assert described == pytest.approx(
         {

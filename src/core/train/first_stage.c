@@ -19,8 +19,13 @@
 #define MAX_STAGE_TREES 7200
 #define MIN_ROUNDS 20
 
-/* A tree in all its forms, with as much again for everything else. */
-#define BYTES_PER_TREE 12000
+/*
+ * Of the limit on memory, most of which the sample may hold: for a tree in all its forms, for a
+ * feature's histograms, and for a number in a row of inputs.
+ */
+#define BYTES_PER_TREE 24000
+#define BYTES_PER_FEATURE 1e6
+#define BYTES_PER_NUMBER 256
 
 #define SCREENED_PEOPLE 2400
 #define SCREENED_OUTCOMES 6
@@ -44,8 +49,11 @@ int
 first_stage_size(const People *people, double memory)
 {
 	double affordable = MAX_CELLS / people->outcomes / (people->features + 4);
-	int count = (int) fmin(people->count, fmin(affordable, MAX_PEOPLE));
+	double fitting = memory / BYTES_PER_NUMBER / (people->features + 4 * people->outcomes);
+	int count = (int) fmin(fmin(people->count, fitting), fmin(affordable, MAX_PEOPLE));
 
+	if (people->features > memory / BYTES_PER_FEATURE)
+		return 0;
 	return count < MIN_PEOPLE || people->outcomes > MAX_STAGE_OUTCOMES ||
 	               affordable_rounds(people, memory) < MIN_ROUNDS
 	           ? 0
