@@ -49,6 +49,8 @@ train_points(const Fit *fit, const FrontierPoint *constant, FrontierPoint *point
 	int tried = LAMBDAS + (training->method == METHOD_DIRECT);
 	int count = 0;
 
+	/* Validation tried one price, and the rules alone get their own point. */
+	training->prefers_rules = false;
 	if (!fit->goal.omits_constant && fit_meets_shares(fit, constant->mix, false))
 		points[count++] = *constant;
 	for (int i = 0; i < tried; i++)
