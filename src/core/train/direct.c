@@ -23,9 +23,6 @@
 #define STARTS 3
 #define QUICK_STARTS 2
 
-/* Above this lambda, smoother lotteries are worth keeping the classifiers of all starts. */
-#define DEAR_LAMBDA 10
-
 /*
  * The length of each kind of run. With n people, it takes this many times sqrt(n) steps, or times n
  * / 10 below 100 people. People beyond MAX_COUNTED_PEOPLE add no steps.
@@ -240,8 +237,7 @@ pool(const TrainingSet *set, Mix *const *starts, int count)
 
 	if (set->goal->is_deterministic)
 		return mix;
-	if (mix->count <= training->max_components &&
-	    (set->goal->lambda > DEAR_LAMBDA || training->effort == EFFORT_QUICK))
+	if (mix->count <= set->max_components)
 		run(set, mix, training->hyperparameters, REPAIR_RUN, true);
 	else
 		prune_classifiers(set, mix);

@@ -5,6 +5,7 @@
 #include "core/base/work.h"
 #include "core/boost/boost.h"
 #include "core/forest/scorer.h"
+#include "core/stats/cholesky.h"
 #include "core/train/regression.h"
 
 #define FOLDS 3
@@ -29,6 +30,7 @@
 
 #define SCREENED_PEOPLE 2400
 #define SCREENED_OUTCOMES 6
+#define CURVE_TERMS 4
 
 /* The share of a target's variance that trees must explain beyond least squares, on average. */
 #define MIN_SCREENED_GAIN 0.02
@@ -74,11 +76,47 @@ empty_forest(const People *people)
 	                .base = WORK_ALLOC(double, 2 * people->outcomes)};
 }
 
+/*
+ * The squared error, on the first `held` people, of a cubic in the least squares prediction. Trees
+ * must beat that, since a curve that only flattens a straight line seldom changes who gets what.
+ */
+static double
+linear_error(const Regression *regression, const Scaling *scaling, const People *people, int held,
+             int target, const double *targets)
+{
+	double gram[CURVE_TERMS][CURVE_TERMS] = {0};
+	double curve[CURVE_TERMS] = {0};
+	double squares = 0;
+
+	/* Backwards, so that the curve is fitted before the held-out people come. */
+	for (int i = people->count - 1; i >= 0; i--)
+	{
+		double x = regression_predict(regression, scaling, people->rows[i], target);
+		double powers[CURVE_TERMS] = {1, x, x * x, x * x * x};
+		double error = targets[i];
+
+		if (i == held - 1 && !cholesky_factor(*gram, CURVE_TERMS))
+			return INFINITY;
+		if (i == held - 1)
+			cholesky_solve(*gram, CURVE_TERMS, curve);
+		for (int a = 0; a < CURVE_TERMS && !isnan(targets[i]); a++)
+		{
+			error -= curve[a] * powers[a];
+			curve[a] += i < held ? 0 : targets[i] * powers[a];
+			for (int b = 0; b <= a && i >= held; b++)
+				gram[a][b] += powers[a] * powers[b] + (a == b) * 1e-9;
+		}
+		squares += i < held && !isnan(error) ? error * error : 0;
+	}
+	return squares;
+}
+
 bool
 first_stage_is_promising(const FirstStage *stage, const People *linear)
 {
 	People people = people_at_most(&stage->people, SCREENED_PEOPLE);
 	int held = people.count / FOLDS;
+	People same = people_at_most(linear, people.count);
 	People rest = people_slice(linear, held, people.count - held);
 	Regression regression = regression_fit(stage->scaling, &rest);
 	BinnedRows rows = bin_people(&people, stage->categories);
@@ -90,20 +128,16 @@ first_stage_is_promising(const FirstStage *stage, const People *linear)
 	for (int t = 0; t < 2 * screened; t++)
 	{
 		int target = t / 2 * people.outcomes / screened + t % 2 * people.outcomes;
-		double squares = regression.coefficients ? 0 : INFINITY;
 
 		find_targets(stage, people.count, target, targets);
 
 		HeldLoss loss =
 		    boost(&(BoostTask){&rows, screening, BOOST_SQUARED, 1, targets, NULL, 0, held}, &trees,
 		          target, NULL);
+		double squares = regression.coefficients ? linear_error(&regression, stage->scaling, &same,
+		                                                        held, target, targets)
+		                                         : INFINITY;
 
-		for (int i = 0; i < held && regression.coefficients; i++)
-			if (!isnan(targets[i]))
-				squares +=
-				    pow(regression_predict(&regression, stage->scaling, linear->rows[i], target) -
-				            targets[i],
-				        2);
 		if (loss.loss < squares && held_loss_beats_plain(&loss))
 			gains += (fmin(squares, loss.plain_loss) - loss.loss) / loss.plain_loss;
 	}

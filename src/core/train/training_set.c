@@ -6,6 +6,9 @@
 
 #define MAX_RULES 5
 
+/* Above this lambda, smoother lotteries are worth more components. */
+#define DEAR_LAMBDA 10
+
 /* So light a component gains nothing, but costs time in scoring and makes many pairs barely
  * envious. */
 #define TRACE 2e-3
@@ -76,7 +79,11 @@ training_set_new(Training *training, const Goal *goal, const People *people, int
 {
 	const Scaling *scaling = training->scaling;
 	People scored = people_at_most(people, max_scored);
-	TrainingSet set = {training, goal, tiles_new_full(scaling, people, &training->random),
+	bool may_grow = goal->lambda > DEAR_LAMBDA || training->effort == EFFORT_QUICK;
+	TrainingSet set = {training,
+	                   goal,
+	                   may_grow ? training->max_components : training->components,
+	                   tiles_new_full(scaling, people, &training->random),
 	                   tiles_new(scaling, &scored),
 	                   .constants = goal->shares ? all_constants(scaling) : mix_new(scaling, 0)};
 
@@ -106,7 +113,7 @@ settle_weights(const TrainingSet *set, Mix *mix, double gap)
 	if (!training->optimize_weights)
 		return mix;
 	mix = extended(training->scaling, extended(training->scaling, mix, set->rules), set->constants);
-	weigh(set, mix, training->max_components, gap);
+	weigh(set, mix, set->max_components, gap);
 	return mix;
 }
 

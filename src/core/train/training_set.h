@@ -8,10 +8,11 @@ typedef struct TrainingSet
 {
 	Training *training;
 	const Goal *goal;
-	Tiles *tiles;   /* to descend on */
-	Tiles *scored;  /* the first people, on whom mixes and weights are scored */
-	Mix *rules;     /* the simple rules that the weights' program chose, with its weights */
-	Mix *constants; /* which let any bounds on shares be met; none without bounds */
+	int max_components; /* it grows only where envy is dear, or on a frontier */
+	Tiles *tiles;       /* to descend on */
+	Tiles *scored;      /* the first people, on whom mixes and weights are scored */
+	Mix *rules;         /* the simple rules that the weights' program chose, with its weights */
+	Mix *constants;     /* which let any bounds on shares be met; none without bounds */
 } TrainingSet;
 
 extern TrainingSet training_set_new(Training *training, const Goal *goal, const People *people,
