@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 
 import catalog
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.optimize import linprog
 from training import fit, load, split
 
 ELIGIBLE = "ARRAY[features[1] > -0.5, features[2] > 0, true, true]"
+statistical = pytest.mark.skipif("SERVER_PRELOAD" in os.environ, reason="many fits, which a sanitizer slows tenfold")
 
 
 def eligible_of(x):
@@ -100,6 +102,7 @@ def test_categories_and_gaps_are_learnt(db):
     assert (served(db) == np.eye(3)[np.maximum(1, np.arange(1, 601) % 4) - 1]).all()
 
 
+@statistical
 @pytest.mark.parametrize("spend, price", [(5, 10), (1e6, 10), (1, 30), (1, 1000)])
 def test_a_menu_without_envy_is_found_whatever_the_outliers_and_the_price(db, spend, price):
     utility = np.random.default_rng(0).random((1500, 3))
@@ -238,6 +241,7 @@ def test_weights_count_in_training_and_held_out(db):
     assert weighted["constant_outcome"] == 1 and weighted["holdout"]["loss"] == pytest.approx(0.25, abs=0.07)
 
 
+@statistical
 def test_certificates_hold_and_use_their_limit(db):
     rates = []
     for seed in range(6):
