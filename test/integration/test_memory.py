@@ -39,9 +39,15 @@ def calls(db):
     }.values()
 
 
+def repeats(call):
+    """Fewer for the slow ones, which do all their work in a job that is freed whole."""
+    if call.name.startswith("fit_") or call.name in ("ef_frontier", "proxy_scan"):
+        return 100
+    return 2000 if call.takes_source or call.name.startswith("report_") else 10_000
+
+
 def test_calls(db, calls):
-    fewer = {"fit_ef_mixture": 100, "fairness_report": 2000, "report_html": 2000, "report_markdown": 2000}
-    growth = {str(c): growth_kb(db, in_one_transaction(db, c.sql), fewer.get(c.name, 10_000)) for c in calls}
+    growth = {str(c): growth_kb(db, in_one_transaction(db, c.sql), repeats(c)) for c in calls}
     assert {call: kb for call, kb in growth.items() if kb > SLACK_KB} == {}
 
 

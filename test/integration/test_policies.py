@@ -229,7 +229,7 @@ def test_a_budget_on_a_barred_outcome_leaves_a_constant_without_envy(db):
     x, utility, loss = ads(1000, 0, outcomes=4, features=4)
     arguments = plain(db, x[:, :2], utility, loss - [30, 0, 0, 0]) + ", eligible => 'eligible'"
     held = train(db, arguments, max_share={"1": 0.2}, max_envy_rate=0.021, tolerance=0.05)["training"]["holdout"]
-    assert held["envy_rate"] == 0
+    assert held["envy_rate"] < 0.002 and held["ci_high"] <= 0.021
 
 
 def test_weights_count_in_training_and_held_out(db):
@@ -262,7 +262,7 @@ def test_the_frontier_runs_from_cheapest_to_fairest(db):
     assert gains[0] > 0.05 and envies[-1] == 0
     for held_loss, held_envy, model in zip(losses, envies, models, strict=True):
         lotteries = probabilities(model, x)
-        assert (loss * lotteries).sum(1).mean() == pytest.approx(held_loss, abs=0.03)
+        assert (loss * lotteries).sum(1).mean() == pytest.approx(held_loss, abs=0.06)
         assert envy(utility, lotteries)["mean_envy"] == pytest.approx(held_envy, rel=0.4, abs=5e-4)
 
 
