@@ -102,7 +102,7 @@ read_people(FunctionCallInfo fcinfo, AssignReader *reader)
 	spool_begin(&reader->spooled_rows);
 
 	SourceColumn *eligible = argument_optional_column(fcinfo, ARG_ELIGIBLE, "eligible", source);
-	const char *schema = reading_begin(fcinfo, NO_UNKNOWN_ARGUMENT)->schema;
+	const char *schema = reading_begin(fcinfo, NO_ARGUMENT)->schema;
 	char *utility = column_as_vector(
 	    eligible_utility_column(argument_column(fcinfo, 4, "utility", source), eligible, schema));
 	char *loss = column_as_vector(

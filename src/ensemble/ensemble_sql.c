@@ -131,7 +131,7 @@ ensemble_risk_add(PG_FUNCTION_ARGS)
 	ArrayType *weights = PG_NARGS() > 3 ? PG_GETARG_ARRAYTYPE_P(3) : NULL;
 	int members =
 	    vote_row_read(&labels, &(VoteArrays){PG_GETARG_ARRAYTYPE_P(1), PG_GETARG_ARRAYTYPE_P(2)},
-	                  (int) state->members, class_reader_of_call(fcinfo, NO_UNKNOWN_ARGUMENT));
+	                  (int) state->members, class_reader_of_call(fcinfo, NO_ARGUMENT));
 
 	if (unlikely(members == 0 || (weights && array_is_all_null(weights))))
 		return skip_row(fcinfo, state);

@@ -79,7 +79,7 @@ tandem_risk_add(PG_FUNCTION_ARGS)
 	        ? 0
 	        : vote_row_read(&labels,
 	                        &(VoteArrays){PG_GETARG_ARRAYTYPE_P(1), PG_GETARG_ARRAYTYPE_P(2)},
-	                        state->members, class_reader_of_call(fcinfo, NO_UNKNOWN_ARGUMENT));
+	                        state->members, class_reader_of_call(fcinfo, NO_ARGUMENT));
 
 	if (unlikely(members == 0))
 	{

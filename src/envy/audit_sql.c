@@ -10,8 +10,6 @@
 #include "pg/eligible.h"
 #include "pg/job.h"
 
-#define NO_ARGUMENT 0
-
 /* Of group_envy, the only one with groups. */
 #define ARG_UNKNOWN 6
 
@@ -32,8 +30,8 @@ begin_call(Call *call, FunctionCallInfo fcinfo, int utility, int id, int groups,
 
 	Source *source = source_open(argument_text(fcinfo, 0, "source"));
 
-	call->columns = (EnvyColumns){
-	    reading_begin(fcinfo, groups == NO_ARGUMENT ? NO_UNKNOWN_ARGUMENT : ARG_UNKNOWN)};
+	call->columns =
+	    (EnvyColumns){reading_begin(fcinfo, groups == NO_ARGUMENT ? NO_ARGUMENT : ARG_UNKNOWN)};
 	if (id != NO_ARGUMENT)
 		call->columns.id = argument_column(fcinfo, id, "id", source);
 	if (groups != NO_ARGUMENT)

@@ -2,6 +2,7 @@
 
 #include "core/base/work.h"
 #include "groups/audit.h"
+#include "groups/membership.h"
 
 /* A share of the people is a product that rounds. */
 #define SHARE_SLACK 1e-12
@@ -128,13 +129,16 @@ fill_breakdown(Breakdown *breakdown, Counting *counting)
 	ListCell *cell;
 
 	break_down(counting->request, breakdown);
+	counting->stratum_of = breakdown->stratum_of;
+	counting->strata = list_length(breakdown->tables);
 	if (!counting->cutoffs)
-		counting->cutoffs = find_cutoffs(counting->request, counting->cells, breakdown->stratum_of,
-		                                 list_length(breakdown->tables));
+		counting->cutoffs = find_cutoffs(counting);
 	counting->group_of = breakdown->group_of;
 	counting->groups = breakdown->groups;
 	counting->group_count = breakdown->group_count;
 	count_groups(counting);
+	if (counting->request->membership && counting->request->prediction)
+		infer_rates(counting);
 	foreach (cell, breakdown->tables)
 		set_min_people(lfirst(cell), counting->request->min_size);
 	for (int i = 0; i < grouping_count(breakdown->combinations); i++)
@@ -172,37 +176,56 @@ pool_strata(const Breakdown *strata, Counting *counting)
 }
 
 GroupAudit
-group_audit(const Source *source, const GroupRequest *request)
+group_audit_of(const Cells *cells, const Classes *classes, const GroupRequest *request)
 {
-	Cells cells = cells_read(source, request);
-	Classes classes = classes_find(&cells, request);
 	List *strata = request_strata(request);
 	GroupAudit audit = {.request = request,
-	                    .classes = classes.names,
-	                    .favorable = classes.favorable,
-	                    .is_multiclass = classes.is_multiclass,
-	                    .people = cells.people,
-	                    .skipped = cells.skipped,
-	                    .unlabelled = cells.unlabelled,
-	                    .attributes = cells.combinations->columns + list_length(strata)};
-	Counting counting = {request, &cells, &classes};
+	                    .classes = classes->names,
+	                    .favorable = classes->favorable,
+	                    .is_multiclass = classes->is_multiclass,
+	                    .people = cells->people,
+	                    .skipped = cells->skipped,
+	                    .unlabelled = cells->unlabelled,
+	                    .attributes = cells->combinations->columns + list_length(strata),
+	                    .rows = cells->rows};
+	Counting counting = {request, cells, classes};
 	int attributes = list_length(request->groups);
 
-	/* Each attribute alone, and then their intersection. */
-	for (int i = 0; i < attributes + (attributes > 1); i++)
+	/* Each attribute alone, and then their intersection. Without any, everyone is one group. */
+	for (int i = 0; i < attributes + (attributes != 1); i++)
 	{
-		Breakdown breakdown = {.combinations = cells.combinations,
+		Breakdown breakdown = {.combinations = cells->combinations,
 		                       .within = strata,
 		                       .attributes = i < attributes
 		                                         ? list_make1(list_nth(request->groups, i))
 		                                         : request->groups,
-		                       .first_attribute = list_length(strata) + i % attributes};
+		                       .first_attribute = list_length(strata) + (i < attributes ? i : 0)};
 
 		fill_breakdown(&breakdown, &counting);
+		audit.countings =
+		    lappend(audit.countings, memcpy(palloc(sizeof(Counting)), &counting, sizeof(Counting)));
 		audit.tables = list_concat(audit.tables, request->pools_strata && request->within
 		                                             ? pool_strata(&breakdown, &counting)
 		                                             : breakdown.tables);
 	}
-	work_free(cells.cells);
+	return audit;
+}
+
+GroupAudit
+group_audit(const Source *source, const GroupRequest *request)
+{
+	Cells *cells = WORK_ALLOC(Cells, 1);
+	Classes *classes = WORK_ALLOC(Classes, 1);
+
+	*cells = cells_read(source, request);
+	*classes = classes_find(cells, request);
+
+	GroupAudit audit = group_audit_of(cells, classes, request);
+
+	if (request->values.read)
+		return audit;
+	if (cells->rows)
+		rows_end(cells->rows);
+	work_free(cells->cells);
 	return audit;
 }

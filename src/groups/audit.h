@@ -29,6 +29,8 @@ typedef struct GroupAudit
 	int64 skipped;
 	int64 unlabelled; /* the people whose label is NULL, who count only in selection rates */
 	Categories *const *attributes; /* for each of the request's groups */
+	GroupRows *rows;               /* if the request has values; close them with rows_end() */
+	List *countings; /* one for each way to divide people; their cells last only with `rows` */
 } GroupAudit;
 
 static inline bool
@@ -39,5 +41,9 @@ group_is_compared(const GroupTable *table, const GroupCounts *group, Metric metr
 
 /* Call it in a job, with a settled request. */
 extern GroupAudit group_audit(const Source *source, const GroupRequest *request);
+
+/* The same for cells that were read already. */
+extern GroupAudit group_audit_of(const Cells *cells, const Classes *classes,
+                                 const GroupRequest *request);
 
 #endif

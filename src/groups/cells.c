@@ -8,6 +8,7 @@
 
 #include "core/base/work.h"
 #include "groups/cells.h"
+#include "groups/chances.h"
 #include "groups/query.h"
 #include "pg/scan.h"
 #include "pg/settings.h"
@@ -40,6 +41,11 @@ typedef struct CellReader
 	int loss_capacity;
 	int64 unknown_scores;
 	int64 unknown_weights;
+
+	/* If rows are kept. */
+	Dictionary cell_numbers;
+	double *numbers;    /* of the latest row */
+	Datum *memberships; /* the names of the groups */
 } CellReader;
 
 /* Numbers are classes only if they are whole, and predictions other than 0 and 1 only on request.
@@ -113,6 +119,8 @@ read_prediction(CellReader *reader, Cell *cell, const TupleTableSlot *row, int p
 	    [BUCKET_BELOW] = -INFINITY, [BUCKET_SELECTED] = INFINITY, [BUCKET_NAN] = NAN};
 	Datum value = row->tts_values[position];
 
+	if (!reader->request->prediction)
+		return true;
 	if (reader->cells.predictions)
 	{
 		cell->prediction = read_class(reader, reader->cells.predictions, row, position, rows);
@@ -168,7 +176,28 @@ append_cell(CellReader *reader, const Cell *cell, int64 person)
 	if (cells->by_person)
 		cells->by_person[cells->count] = (PersonCell){*cell, person};
 	cells->cells[cells->count++] = *cell;
-	cells->people += (int64) cell->weighted.rows;
+}
+
+/* The same for cells that differ at most in their people. `side` tells scores apart. */
+static inline int
+cell_number(Dictionary *numbers, const Cell *cell, int side)
+{
+	uint64 key = (uint64) cell->combination << 32 | (uint32) (cell->prediction + side) << 16 |
+	             (uint16) cell->label;
+
+	return dictionary_add(numbers, (const char *) &key, sizeof(key));
+}
+
+static inline int
+merge_cell(CellReader *reader, const Cell *cell)
+{
+	int number = cell_number(&reader->cell_numbers, cell, cell->score > 0);
+
+	if (number == (int) reader->cells.count)
+		append_cell(reader, cell, 0);
+	else
+		weighted_add(&reader->cells.cells[number].weighted, &cell->weighted);
+	return number;
 }
 
 void
@@ -200,10 +229,10 @@ read_rows(const CellReader *reader, Datum value, bool is_null)
 }
 
 static int
-read_combination(CellReader *reader, const TupleTableSlot *row, int64 rows)
+read_combination(CellReader *reader, const Datum *values, const bool *nulls, int64 rows)
 {
 	Cells *cells = &reader->cells;
-	int combination = grouping_add(cells->combinations, row->tts_values, row->tts_isnull, rows);
+	int combination = grouping_add(cells->combinations, values, nulls, rows);
 
 	if (combination < reader->losses)
 		return combination;
@@ -218,6 +247,62 @@ read_combination(CellReader *reader, const TupleTableSlot *row, int64 rows)
 	return combination;
 }
 
+/* One row of the query. It is lost if `loss` has skipped rows. */
+typedef struct ReadCell
+{
+	Cell cell;
+	Loss loss;
+	int64 person;
+} ReadCell;
+
+/* Gives a share of the row to its combination. Returns its cell's number, if rows are kept. */
+static inline int
+place_cell(CellReader *reader, const ReadCell *read, int combination, double share)
+{
+	Loss *loss = &reader->cells.losses[combination];
+	Cell cell = read->cell;
+
+	loss->skipped += share * read->loss.skipped;
+	loss->skipped_weight += share * read->loss.skipped_weight;
+	loss->weightless += share * read->loss.weightless;
+	if (read->loss.skipped > 0)
+		return -1;
+	cell.combination = combination;
+	cell.weighted.rows *= share;
+	cell.weighted.weight *= share;
+	if (reader->cells.rows)
+		return merge_cell(reader, &cell);
+	append_cell(reader, &cell, read->person);
+	return -1;
+}
+
+/* Any of the row's cells tells its stratum and its classes, so this returns the last. */
+static int
+place_memberships(CellReader *reader, const ReadCell *read, TupleTableSlot *row, int first,
+                  int64 rows)
+{
+	const GroupRequest *request = reader->request;
+	int attribute = reader->cells.combinations->width - 1;
+	double *chances = reader->numbers + list_length(request->values.sql);
+	Datum *values =
+	    memcpy(palloc((attribute + 1) * sizeof(Datum)), row->tts_values, attribute * sizeof(Datum));
+	bool *nulls = memcpy(palloc0(attribute + 1), row->tts_isnull, attribute);
+	int cell = -1;
+
+	if (!chances_read(request, row->tts_values + first, row->tts_isnull + first, chances))
+		return place_cell(reader, read,
+		                  read_combination(reader, row->tts_values, row->tts_isnull, rows), 1);
+	for (int i = 0; i < chance_count(request); i++)
+		if (chances[i] > 0)
+		{
+			values[attribute] = reader->memberships[i];
+			cell =
+			    place_cell(reader, read, read_combination(reader, values, nulls, rows), chances[i]);
+			rows = 0;
+		}
+	return cell;
+}
+
 static void
 read_cell(TupleTableSlot *row, void *context)
 {
@@ -227,43 +312,54 @@ read_cell(TupleTableSlot *row, void *context)
 	const Datum *values = row->tts_values;
 	const bool *nulls = row->tts_isnull;
 	int prediction = cells->combinations->width;
-	int label = prediction + 1;
+	int label = prediction + (request->prediction != NULL);
 	int person = label + (request->label != NULL);
 	int has_weight = person + (request->person != NULL);
 	int count = has_weight + (request->weight != NULL);
+	int more = count + (request->weight ? 6 : 1);
 	int64 rows = read_rows(reader, values[count], nulls[count]);
 
 	if (rows == 0)
 		return;
 
-	Cell cell = {.combination = read_combination(reader, row, rows),
-	             .label = NO_LABEL,
-	             .weighted = {(double) rows, (double) rows, 1}};
-	Loss *loss = &cells->losses[cell.combination];
+	ReadCell read = {{.label = NO_LABEL, .weighted = {(double) rows, (double) rows, 1}},
+	                 .person = request->person ? DatumGetInt64(values[person]) : 0};
 	bool is_weighted = request->weight && !nulls[has_weight] && DatumGetBool(values[has_weight]);
 
 	if (request->weight && !is_weighted && !nulls[has_weight])
 		reader->unknown_weights += rows;
 	if ((request->weight && !is_weighted) || (request->person && nulls[person]) ||
-	    !read_prediction(reader, &cell, row, prediction, rows))
+	    !read_prediction(reader, &read.cell, row, prediction, rows) ||
+	    (request->values.read && !request->values.read(request->values.context, values + more,
+	                                                   nulls + more, reader->numbers)))
 	{
-		loss->skipped += (double) rows;
-		loss->skipped_weight += is_weighted ? fmax(0, DatumGetFloat8(values[count + 1])) : 0;
+		read.loss =
+		    (Loss){(double) rows, is_weighted ? fmax(0, DatumGetFloat8(values[count + 1])) : 0};
 		cells->skipped += rows;
-		return;
 	}
-	if (is_weighted)
+	else
 	{
-		cell.weighted = read_weights(reader, rows, &values[count + 1], &nulls[count + 1]);
-		loss->weightless += cell.weighted.weight == 0 ? (double) rows
-		                    : nulls[count + 5]        ? 0
-		                                              : DatumGetFloat8(values[count + 5]);
+		if (is_weighted)
+		{
+			read.cell.weighted = read_weights(reader, rows, &values[count + 1], &nulls[count + 1]);
+			read.loss.weightless = read.cell.weighted.weight == 0 ? (double) rows
+			                       : nulls[count + 5]             ? 0
+			                                          : DatumGetFloat8(values[count + 5]);
+		}
+		if (request->label)
+			read.cell.label = read_class(reader, cells->labels, row, label, rows);
+		if (request->label && read.cell.label == NO_LABEL)
+			cells->unlabelled += rows;
+		cells->people += rows;
 	}
-	if (request->label)
-		cell.label = read_class(reader, cells->labels, row, label, rows);
-	if (request->label && cell.label == NO_LABEL)
-		cells->unlabelled += rows;
-	append_cell(reader, &cell, request->person ? DatumGetInt64(values[person]) : 0);
+
+	int cell =
+	    request->membership
+	        ? place_memberships(reader, &read, row, more + list_length(request->values.sql), rows)
+	        : place_cell(reader, &read, read_combination(reader, values, nulls, rows), 1);
+
+	if (cell >= 0)
+		rows_add(cells->rows, cell, &read.cell.weighted, read.person, reader->numbers);
 }
 
 /* Beside predictions that are numbers or booleans, even multiclass has no spellings to keep apart.
@@ -278,6 +374,21 @@ classes_new(const GroupRequest *request, const SourceColumn *column)
 	                      is_exact ? READ_AS_EXACT_CLASSES : READ_AS_CLASSES, MAX_OUTCOMES);
 }
 
+static void
+begin_rows(CellReader *reader)
+{
+	const GroupRequest *request = reader->request;
+	const Grouping *combinations = reader->cells.combinations;
+	int width = list_length(request->values.sql) + chance_count(request);
+
+	reader->cells.rows =
+	    rows_begin(width, request->weight || request->count, request->person != NULL);
+	reader->cell_numbers = dictionary_new();
+	reader->numbers = WORK_ALLOC(double, width);
+	if (request->membership)
+		reader->memberships = chances_list(request, combinations->columns[combinations->width - 1]);
+}
+
 Cells
 cells_read(const Source *source, const GroupRequest *request)
 {
@@ -286,11 +397,13 @@ cells_read(const Source *source, const GroupRequest *request)
 
 	cells->cells = WORK_ALLOC(Cell, reader.capacity);
 	cells->losses = WORK_ALLOC(Loss, reader.loss_capacity);
-	if (request->person)
+	if (request->person && !request_keeps_rows(request))
 		cells->by_person = WORK_ALLOC(PersonCell, reader.capacity);
 	cells->combinations =
 	    grouping_new(request->reading, list_concat_copy(request_strata(request), request->groups));
-	if (!request_has_score(request))
+	if (request_keeps_rows(request))
+		begin_rows(&reader);
+	if (request->prediction && !request_has_score(request))
 		cells->predictions = classes_new(request, request->prediction);
 	if (request->label)
 		cells->labels = classes_new(request, request->label);
@@ -300,12 +413,41 @@ cells_read(const Source *source, const GroupRequest *request)
 	grouping_finish(cells->combinations);
 	finish_classes(request, cells->predictions);
 	finish_classes(request, cells->labels);
-	reading_note_unknown(request->reading, request->prediction->name, reader.unknown_scores, NULL);
+	if (request->prediction)
+		reading_note_unknown(request->reading, request->prediction->name, reader.unknown_scores,
+		                     NULL);
 	if (request->weight)
 		reading_note_unknown(request->reading, request->weight->name, reader.unknown_weights, NULL);
 	if (request_keeps_scores(request))
 		sort_by_score(cells->cells, cells->count);
-	if (request->person)
+	if (cells->by_person)
 		sort_by_person(cells->by_person, cells->count);
 	return *cells;
+}
+
+void
+cells_coarsen(Cells *cells, const double *cutoffs, int count)
+{
+	Dictionary numbers = dictionary_new();
+	size_t kept = 0;
+	int side = 0;
+
+	if (cells->by_person)
+		return;
+	for (size_t i = 0; i < cells->count; i++)
+	{
+		Cell cell = cells->cells[i];
+
+		while (side < count && cell.score >= cutoffs[side])
+			side++;
+
+		size_t number = cell_number(&numbers, &cell, side);
+
+		work_check_interrupts();
+		if (number == kept)
+			cells->cells[kept++] = cell;
+		else
+			weighted_add(&cells->cells[number].weighted, &cell.weighted);
+	}
+	cells->count = kept;
 }

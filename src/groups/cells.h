@@ -4,6 +4,7 @@
 
 #include "core/groups/rates.h"
 #include "groups/request.h"
+#include "groups/rows.h"
 #include "reading/grouping.h"
 
 #define NO_LABEL (-1)
@@ -35,10 +36,12 @@ typedef struct Cells
 {
 	Cell *cells; /* by rising score, if scores are kept */
 	size_t count;
-	PersonCell *by_person;   /* the same cells with each person's together; NULL without `person` */
-	Loss *losses;            /* for each combination */
-	Grouping *combinations;  /* of the strata's columns and then `groups` */
-	Categories *predictions; /* NULL for scores */
+	PersonCell *by_person;  /* the same cells with each person's together; NULL without `person`, or
+	                           with `rows` */
+	GroupRows *rows;        /* if the request keeps them, or else NULL */
+	Loss *losses;           /* for each combination */
+	Grouping *combinations; /* of the strata's columns and then `groups` */
+	Categories *predictions; /* NULL for scores, and without a prediction */
 	Categories *labels;      /* or NULL */
 	int64 people;
 	int64 skipped;
@@ -49,5 +52,8 @@ typedef struct Cells
 extern void check_group_count(int groups);
 
 extern Cells cells_read(const Source *source, const GroupRequest *request);
+
+/* Merges kept scores that no rising cutoff tells apart. */
+extern void cells_coarsen(Cells *cells, const double *cutoffs, int count);
 
 #endif

@@ -185,13 +185,14 @@ positive_names(const ClassColumn *predictions, const ClassColumn *labels,
 	return list_make1("true");
 }
 
-static const char *
-find_positive_class(ClassColumn *predictions, ClassColumn *labels, const GroupRequest *request)
+static void
+find_positive_class(Classes *classes, ClassColumn *predictions, ClassColumn *labels,
+                    const GroupRequest *request)
 {
 	List *positive = positive_names(predictions, labels, request);
 	List *of_label =
 	    request->label_positive ? split_names(request->label_positive, labels, labels) : positive;
-	bool is_score = request_has_score(request);
+	bool is_score = !predictions->categories;
 	bool prediction_is_flag = is_score || (!request->label_positive &&
 	                                       is_flag_for(predictions, labels, linitial(positive)));
 	bool label_is_flag =
@@ -204,7 +205,8 @@ find_positive_class(ClassColumn *predictions, ClassColumn *labels, const GroupRe
 	const char *predicted = mark_classes(predictions, positive, prediction_is_flag, request);
 	const char *labelled = mark_classes(labels, of_label, label_is_flag, request);
 
-	return prediction_is_flag ? labelled : predicted;
+	classes->names = list_make1((char *) (prediction_is_flag ? labelled : predicted));
+	classes->label_positive = label_is_flag ? list_make1("true") : of_label;
 }
 
 static List *
@@ -276,10 +278,16 @@ classes_find(const Cells *cells, const GroupRequest *request)
 	classes.is_multiclass = request->multiclass ||
 	                        (cells->predictions && has_words(cells->predictions) &&
 	                         !request->positive && !request->favorable && !request->label_positive);
+	if (classes.is_multiclass && request_keeps_rows(request))
+	{
+		if (!cells->predictions->are_booleans)
+			reject_positive(cells->predictions, NULL);
+		classes.is_multiclass = false;
+	}
 	if (classes.is_multiclass)
 		classes.names = find_every_class(&predictions, &labels);
 	else
-		classes.names = list_make1((char *) find_positive_class(&predictions, &labels, request));
+		find_positive_class(&classes, &predictions, &labels, request);
 	classes.of_prediction = by_number(&predictions);
 	classes.of_label = by_number(&labels);
 	return classes;

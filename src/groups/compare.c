@@ -3,6 +3,7 @@
 #include "core/base/work.h"
 #include "groups/compare.h"
 #include "groups/reference.h"
+#include "pg/hints.h"
 #include "pg/text.h"
 
 const char *const measure_names[] = {"demographic_parity",
@@ -21,6 +22,17 @@ const MeasuredMetrics measured_metrics[] = {
     [MEASURE_PREDICTIVE_PARITY] = {1, {METRIC_PRECISION}},
     [MEASURE_ACCURACY_PARITY] = {1, {METRIC_ACCURACY}},
 };
+
+Measure
+measure_named(const char *name, const char *where)
+{
+	for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+		if (pg_strcasecmp(name, measure_names[measure]) == 0)
+			return measure;
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+	        errmsg("unknown value \"%s\" in %s", name, where),
+	        errhint_known_names(name, measure_names));
+}
 
 int
 audit_metric_count(const GroupAudit *audit)
@@ -63,6 +75,8 @@ comparison_rate(const Comparison *comparison, const GroupCounts *group, Metric m
 		return (Rate){0};
 	if (metric == METRIC_AUC)
 		return auc_rate(group->auc);
+	if (group->inferred && !comparison->is_weighted)
+		return group->inferred[metric];
 
 	int matrix = comparison->class_index + follows_favorable(comparison, metric);
 	Rate rate = confusion_rate(&group->by_class[matrix], metric);
@@ -207,6 +221,8 @@ comparison_gaps(const Comparison *comparison, Measure measure, Gap gaps[FORM_COU
 	else if (isnan(gaps[FORM_RATIO].parity.value))
 		add_note(note, "no ratio: every rate is 0");
 	note_unlabelled(comparison, measured->metrics[0], note);
+	if (comparison->audit->request->membership)
+		add_note(note, MEMBERSHIP_NOTE);
 	if (lacks_labels(comparison, measured->metrics[0]))
 		*note = comparison->label_fault;
 }
@@ -253,10 +269,11 @@ compare_with(const Comparison *comparison, const GroupCounts *group, Metric metr
 			    form, estimate->value, estimate->interval, rate_value(rates.other), other);
 	estimate->p_value = metric == METRIC_AUC ? auc_p_value(group->auc, reference->auc)
 	                                         : rate_p_value(rates.own, rates.other,
-	                                                        request->weight || request->person);
+	                                                        request->weight || request->person ||
+	                                                            request->membership);
 }
 
-static const char *
+const char *
 why_left_out(const GroupCounts *group, Metric metric)
 {
 	if (group->is_unknown)
@@ -310,9 +327,12 @@ comparison_estimate(const Comparison *comparison, const Standings *selection, in
 	}
 	if (!rate_is_defined(estimate.rate))
 		add_note(&estimate.note, metric == METRIC_AUC ? "undefined: needs both labels"
+		                         : group->inferred    ? UNTOLD_NOTE
 		                                              : "undefined: a rate over no rows");
 	if (metric == METRIC_AUC && estimate.interval.high < 0.5)
 		add_note(&estimate.note, "under 0.5: high scores go with the negative label");
 	note_unlabelled(comparison, metric, &estimate.note);
+	if (group->inferred)
+		add_note(&estimate.note, MEMBERSHIP_NOTE);
 	return estimate;
 }

@@ -41,6 +41,7 @@ typedef struct Comparison
 	/* With weights: how heavy each cell's rows are, by metric_needs_label(); else NULL.
 	 */
 	const Confusion *profiles;
+	bool is_weighted; /* by the probabilities of `membership`, in place of the inferred rates */
 } Comparison;
 
 /* One metric of one group. The numbers are NaN where undefined. */
@@ -78,6 +79,12 @@ extern void comparison_gaps(const Comparison *comparison, Measure measure, Gap g
 /* `selection` has the standings behind the impact ratio. */
 extern GroupEstimate comparison_estimate(const Comparison *comparison, const Standings *selection,
                                          int group, Metric metric);
+
+/* Why a group is not compared. */
+extern const char *why_left_out(const GroupCounts *group, Metric metric);
+
+/* The measure of this name, in any letter case. `where` is for the error. */
+extern Measure measure_named(const char *name, const char *where);
 
 /* Whether the scores of a group are clearly higher where the label is negative. */
 extern bool comparison_is_backwards(const Comparison *comparison, const GroupCounts *group);

@@ -42,9 +42,12 @@ stratum_cutoffs(const GroupRequest *request, const Cells *cells, const int *stra
 }
 
 double *
-find_cutoffs(const GroupRequest *request, const Cells *cells, const int *stratum_of, int strata)
+find_cutoffs(const Counting *counting)
 {
-	const double *by_stratum = stratum_cutoffs(request, cells, stratum_of, strata);
+	const Cells *cells = counting->cells;
+	const int *stratum_of = counting->stratum_of;
+	const double *by_stratum =
+	    stratum_cutoffs(counting->request, cells, stratum_of, counting->strata);
 	double *cutoffs = WORK_ALLOC(double, grouping_count(cells->combinations));
 
 	for (int i = 0; i < grouping_count(cells->combinations); i++)
@@ -151,6 +154,14 @@ confusion_cell(const Counting *counting, const Cell *cell, int class_index)
 	return is_predicted ? FALSE_POSITIVE : TRUE_NEGATIVE;
 }
 
+ConfusionCell
+counted_cell(const Counting *counting, const Cell *cell, Metric metric)
+{
+	return counting->classes->favorable && !metric_needs_label(metric)
+	           ? favorable_cell(counting, cell, favors_low(counting))
+	           : confusion_cell(counting, cell, 0);
+}
+
 static void
 count_repeats(const Counting *counting, int matrices)
 {
@@ -253,7 +264,7 @@ count_groups(const Counting *counting)
 	if (class_count == 0)
 		return;
 	count_cells(counting);
-	if (counting->request->person)
+	if (counting->cells->by_person)
 		count_repeats(counting, matrices);
 	if (request_has_auc(counting->request))
 		count_aucs(counting);

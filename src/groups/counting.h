@@ -21,13 +21,15 @@ typedef struct GroupCounts
 	Repeats *repeats;    /* likewise; NULL without `person` */
 	List *recounted; /* the classes whose true negatives are added up, not found by subtraction */
 	Auc *auc;        /* or NULL */
+	Rate *inferred;  /* with `membership`, by Metric; else NULL */
+	void *figures;   /* what an analysis of the rows has found, or NULL */
 } GroupCounts;
 
 static inline int64
 group_people(const GroupCounts *group, Metric metric)
 {
-	return (int64) (group->labelled.rows +
-	                (metric_needs_label(metric) ? 0 : group->unlabelled.rows));
+	return (int64) rint(group->labelled.rows +
+	                    (metric_needs_label(metric) ? 0 : group->unlabelled.rows));
 }
 
 typedef struct Counting
@@ -39,11 +41,14 @@ typedef struct Counting
 	GroupCounts **group_of; /* likewise */
 	GroupCounts *groups;
 	int group_count;
+	const int *stratum_of; /* for each combination, from 0 */
+	int strata;
 } Counting;
 
-/* `stratum_of` numbers each combination's stratum, from 0 to under `strata`. */
-extern double *find_cutoffs(const GroupRequest *request, const Cells *cells, const int *stratum_of,
-                            int strata);
+extern double *find_cutoffs(const Counting *counting);
+
+/* Where a cell's rows count in a metric, if there is one positive class. */
+extern ConfusionCell counted_cell(const Counting *counting, const Cell *cell, Metric metric);
 
 /* Gives the groups their confusion matrices, losses, AUCs and repeats. */
 extern void count_groups(const Counting *counting);

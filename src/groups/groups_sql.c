@@ -1,90 +1,33 @@
 /* group_fairness() and fairness_gaps(). */
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
-#include "groups/compare.h"
+#include "groups/call.h"
 #include "groups/reference.h"
-#include "pg/arguments.h"
-#include "pg/job.h"
-#include "pg/result.h"
+#include "pg/scratch.h"
 
-enum
+typedef void (*ComparisonWriter)(GroupCall *call, const Comparison *comparison);
+
+/* The same groups, with each person counted in each by their probability. */
+static Comparison
+weighted_comparison(const Comparison *comparison)
 {
-	ARG_SOURCE,
-	ARG_GROUPS,
-	ARG_PREDICTION,
-	ARG_LABEL,
-	ARG_POSITIVE,
-	ARG_THRESHOLD,
-	ARG_ABOVE_MEDIAN,
-	ARG_MULTICLASS,
-	ARG_WEIGHT,
-	ARG_WITHIN,
-	ARG_REFERENCE /* fairness_gaps() has none */
-};
+	Comparison weighted = *comparison;
 
-/* The arguments after those, counted from the first. */
-enum
-{
-	ARG_MIN_SIZE,
-	ARG_CONFIDENCE,
-	ARG_UNKNOWN, /* from here on, an installed version 0.1.0 has none */
-	ARG_FAVORABLE,
-	ARG_LABEL_POSITIVE,
-	ARG_COUNT,
-	ARG_PERSON
-};
-
-typedef void (*ComparisonWriter)(ResultBuilder *result, const Comparison *comparison);
-
-static List *
-argument_classes(FunctionCallInfo fcinfo, int position)
-{
-	return PG_ARGISNULL(position) ? NIL : list_make1(argument_optional_text(fcinfo, position));
-}
-
-static GroupRequest
-read_request(FunctionCallInfo fcinfo, const Source *source, int later)
-{
-	GroupRequest request = {reading_begin(fcinfo, later + ARG_UNKNOWN), .threshold = NAN};
-
-	request.groups =
-	    source_columns(source, argument_names(fcinfo, ARG_GROUPS, "groups", true), "groups");
-	request.prediction = argument_column(fcinfo, ARG_PREDICTION, "prediction", source);
-	request.label = argument_optional_column(fcinfo, ARG_LABEL, "label", source);
-	request.positive = argument_classes(fcinfo, ARG_POSITIVE);
-	if (!PG_ARGISNULL(ARG_THRESHOLD))
-		request.threshold =
-		    check_range(PG_GETARG_FLOAT8(ARG_THRESHOLD), "threshold", -INFINITY, INFINITY);
-	request.above_median =
-	    DatumGetBool(argument_required(fcinfo, ARG_ABOVE_MEDIAN, "above_median"));
-	request.multiclass = DatumGetBool(argument_required(fcinfo, ARG_MULTICLASS, "multiclass"));
-	request.weight = argument_optional_column(fcinfo, ARG_WEIGHT, "weight", source);
-	request.within =
-	    source_columns(source, argument_names(fcinfo, ARG_WITHIN, "within", false), "within");
-	request.confidence = argument_float(fcinfo, later + ARG_CONFIDENCE, "confidence");
-	if (PG_NARGS() <= later + ARG_UNKNOWN)
-		request.min_size =
-		    fmax(1, (double) argument_optional_count(fcinfo, later + ARG_MIN_SIZE, "min_size"));
-	else
-	{
-		request.min_size =
-		    PG_ARGISNULL(later + ARG_MIN_SIZE) ? 1 : PG_GETARG_FLOAT8(later + ARG_MIN_SIZE);
-		request.favorable = argument_classes(fcinfo, later + ARG_FAVORABLE);
-		request.label_positive = argument_classes(fcinfo, later + ARG_LABEL_POSITIVE);
-		request.count = argument_optional_column(fcinfo, later + ARG_COUNT, "count", source);
-		request.person = argument_optional_column(fcinfo, later + ARG_PERSON, "person", source);
-	}
-	group_request_settle(&request);
-	return request;
+	weighted.is_weighted = true;
+	return weighted;
 }
 
 static void
-write_metrics(ResultBuilder *result, const Comparison *comparison)
+write_metrics(GroupCall *call, const Comparison *comparison)
 {
+	ResultBuilder *result = &call->result;
 	const GroupTable *table = comparison->table;
 	Standings selection = standings_of(comparison_extremes(comparison, METRIC_SELECTION_RATE));
+	Comparison weighted = weighted_comparison(comparison);
+	Standings weighted_selection =
+	    call->request.membership
+	        ? standings_of(comparison_extremes(&weighted, METRIC_SELECTION_RATE))
+	        : selection;
 
 	for (int i = 0; i < table->group_count; i++)
 		for (int metric = 0; metric < audit_metric_count(comparison->audit); metric++)
@@ -92,9 +35,7 @@ write_metrics(ResultBuilder *result, const Comparison *comparison)
 			GroupEstimate estimate = comparison_estimate(comparison, &selection, i, metric);
 			bool is_rate = metric != METRIC_IMPACT_RATIO && metric != METRIC_AUC;
 
-			result_add_names(result, table->attribute_names);
-			result_add_pointer(result, table->stratum);
-			result_add_pointer(result, table->groups[i].subject);
+			group_call_add_names(call, table, &table->groups[i]);
 			result_add_text(result, comparison_class(comparison, metric));
 			result_add_text(result, metric_name(metric));
 			result_add_integer(result, group_people(&table->groups[i], metric));
@@ -111,14 +52,33 @@ write_metrics(ResultBuilder *result, const Comparison *comparison)
 			{
 				result_add_interval(result, estimate.parity[FORM_DIFFERENCE].interval);
 				result_add_interval(result, estimate.parity[FORM_RATIO].interval);
+				result_add_float(
+				    result,
+				    call->request.membership
+				        ? comparison_estimate(&weighted, &weighted_selection, i, metric).value
+				        : NAN);
 			}
 			result_end_row(result);
 		}
 }
 
 static void
-write_gaps(ResultBuilder *result, const Comparison *comparison)
+write_weighted_gap(GroupCall *call, const Comparison *comparison, Measure measure)
 {
+	Comparison weighted = weighted_comparison(comparison);
+	Gap gaps[FORM_COUNT] = {{{NAN}}, {{NAN}}};
+	const char *note;
+
+	if (call->request.membership)
+		comparison_gaps(&weighted, measure, gaps, &note);
+	result_add_float(&call->result, -gaps[FORM_DIFFERENCE].parity.value);
+	result_add_float(&call->result, gaps[FORM_RATIO].parity.value);
+}
+
+static void
+write_gaps(GroupCall *call, const Comparison *comparison)
+{
+	ResultBuilder *result = &call->result;
 	const GroupTable *table = comparison->table;
 
 	for (int measure = 0; measure < audit_measure_count(comparison->audit); measure++)
@@ -131,8 +91,7 @@ write_gaps(ResultBuilder *result, const Comparison *comparison)
 		Gap gap = gaps[FORM_DIFFERENCE];
 		Parity difference = gap_shown(gap.parity, FORM_DIFFERENCE);
 
-		result_add_names(result, table->attribute_names);
-		result_add_pointer(result, table->stratum);
+		group_call_add_names(call, table, NULL);
 		result_add_text(result, comparison_class(comparison, measured_metrics[measure].metrics[0]));
 		result_add_text(result, measure_names[measure]);
 		result_add_float(result, difference.value);
@@ -144,62 +103,53 @@ write_gaps(ResultBuilder *result, const Comparison *comparison)
 		result_add_pointer(result,
 		                   gap.highest == NO_GROUP ? NULL : table->groups[gap.highest].subject);
 		result_add_text(result, note);
+		if (result_has_more_columns(result))
+			write_weighted_gap(call, comparison, measure);
 		result_end_row(result);
 	}
 }
 
-static Datum
-run_audit(FunctionCallInfo fcinfo, bool has_reference, ComparisonWriter write)
+static void
+write_classes(GroupCall *call, const GroupAudit *audit, const GroupTable *table)
 {
-	ResultBuilder result;
-	ListCell *cell;
+	ComparisonWriter write = *(const ComparisonWriter *) call->context;
 
-	result_begin_set(&result, fcinfo);
-
-	Job job = job_begin();
-	Source *source = source_open(argument_text(fcinfo, ARG_SOURCE, "source"));
-	GroupRequest request = read_request(fcinfo, source, ARG_REFERENCE + has_reference);
-	List *names = reference_read(
-	    source, &request,
-	    has_reference && !PG_ARGISNULL(ARG_REFERENCE) ? PG_GETARG_JSONB_P(ARG_REFERENCE) : NULL);
-	GroupAudit audit = group_audit(source, &request);
-	List *reference = reference_match(names, &audit, true);
-	MemoryContext scratch =
-	    AllocSetContextCreate(job.memory, "envyfree comparison", ALLOCSET_DEFAULT_SIZES);
-
-	reading_notify(request.reading);
-	notice_skipped(audit.skipped);
-	if (audit.unlabelled > 0)
-		ereport(NOTICE,
-		        errmsg_plural("skipped %lld row with a NULL label, except in selection rates",
-		                      "skipped %lld rows with a NULL label, except in selection rates",
-		                      audit.unlabelled, (long long) audit.unlabelled));
-	MemoryContextSwitchTo(scratch);
-	foreach (cell, audit.tables)
+	for (int class_index = 0; class_index < list_length(audit->classes); class_index++)
 	{
-		work_progress("comparing groups", foreach_current_index(cell), list_length(audit.tables));
-		for (int class_index = 0; class_index < list_length(audit.classes); class_index++)
-		{
-			Comparison comparison = comparison_begin(&audit, lfirst(cell), class_index, reference);
+		MemoryContext caller = begin_scratch();
+		Comparison comparison = comparison_begin(audit, table, class_index, call->reference);
 
-			write(&result, &comparison);
-			MemoryContextReset(scratch);
-		}
+		write(call, &comparison);
+		drop_scratch(caller);
 	}
-	job_end(&job);
-	return (Datum) 0;
+}
+
+static Datum
+run_audit(FunctionCallInfo fcinfo, ComparisonWriter write)
+{
+	GroupCall call = {.context = &write};
+
+	group_call_begin(&call, fcinfo);
+	group_request_settle(&call.request);
+
+	List *names = reference_read(call.source, &call.request, call.named_reference);
+	GroupAudit audit = group_audit(call.source, &call.request);
+
+	call.reference = reference_match(names, &audit, true);
+	group_call_write(&call, &audit, write_classes);
+	return group_call_end(&call, &audit);
 }
 
 PG_FUNCTION_INFO_V1(group_fairness);
 Datum
 group_fairness(PG_FUNCTION_ARGS)
 {
-	return run_audit(fcinfo, true, write_metrics);
+	return run_audit(fcinfo, write_metrics);
 }
 
 PG_FUNCTION_INFO_V1(fairness_gaps);
 Datum
 fairness_gaps(PG_FUNCTION_ARGS)
 {
-	return run_audit(fcinfo, false, write_gaps);
+	return run_audit(fcinfo, write_gaps);
 }

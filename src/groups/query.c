@@ -45,7 +45,9 @@ add_category(Clauses *clauses, const SourceColumn *column)
 double
 group_threshold(const GroupRequest *request)
 {
-	return request->prediction->type == FLOAT4OID ? (float) request->threshold : request->threshold;
+	return request->prediction && request->prediction->type == FLOAT4OID
+	           ? (float) request->threshold
+	           : request->threshold;
 }
 
 static void
@@ -96,18 +98,54 @@ is_worth_grouping(const Source *source, const GroupRequest *request, size_t cell
 	return plan_select(scores).rows < rows / 2;
 }
 
+static const char *
+person_hash(const SourceColumn *column)
+{
+	return psprintf("pg_catalog.hashtextextended(%s COLLATE pg_catalog.\"C\", '0')",
+	                column_as_text(column));
+}
+
+static const char *
+rows_of(const Source *source, const GroupRequest *request)
+{
+	return request->filter ? psprintf("%s WHERE %s", source->sql, request->filter) : source->sql;
+}
+
+static const char *
+count_is_valid(const char *count)
+{
+	return psprintf("(%s OPERATOR(pg_catalog.=) pg_catalog.floor(pg_catalog.abs(%s)))", count,
+	                count);
+}
+
 /* The same columns as with GROUP BY, for cells of one row. */
 static char *
-ungrouped_query(const Source *source, Clauses *clauses, const GroupRequest *request)
+ungrouped_query(const Source *source, Clauses *clauses, const GroupRequest *request,
+                const char *count)
 {
-	appendStringInfoString(&clauses->select, "1::pg_catalog.int8");
+	StringInfo select = &clauses->select;
+	ListCell *cell;
+
+	if (count)
+		appendStringInfo(select, "CASE WHEN %s THEN %s END", count_is_valid(count), count);
+	else
+		appendStringInfoString(select, "1::pg_catalog.int8");
 	if (request->weight)
 	{
 		const char *weight = column_as_float(request->weight);
+		const char *total =
+		    count ? psprintf("pg_catalog.float8smaller(%s, '%g') OPERATOR(pg_catalog.*) %s", weight,
+		                     MAX_WEIGHT, count)
+		          : weight;
 
-		appendStringInfo(&clauses->select, ", %s, NULL, %s, %s, NULL", weight, weight, weight);
+		appendStringInfo(select, ", %s, NULL, %s, %s, NULL", total, weight, weight);
 	}
-	return psprintf("SELECT %s FROM %s", clauses->select.data, source->sql);
+	foreach (cell, request->values.sql)
+		appendStringInfo(select, ", %s", (char *) lfirst(cell));
+	foreach (cell, request->chances)
+		appendStringInfo(select, ", %s", column_as_float(lfirst(cell)));
+	return psprintf("SELECT %s FROM %s%s", select->data, rows_of(source, request),
+	                request->person ? psprintf(" ORDER BY %s", person_hash(request->person)) : "");
 }
 
 static void
@@ -135,24 +173,6 @@ append_weight_sums(StringInfo select, const SourceColumn *column, const char *co
 	    weight, times, square, times, sql, sql, count ? count : "1", sql);
 }
 
-static void
-append_count_sum(StringInfo select, const char *count)
-{
-	appendStringInfo(select,
-	                 "CASE WHEN pg_catalog.bool_and((%s OPERATOR(pg_catalog.=) "
-	                 "pg_catalog.floor(pg_catalog.abs(%s))) IS TRUE) "
-	                 "THEN pg_catalog.sum(%s) END",
-	                 count, count, count);
-}
-
-static void
-add_person(Clauses *clauses, const SourceColumn *column)
-{
-	add_key(clauses, column->sql,
-	        psprintf("pg_catalog.hashtextextended(%s COLLATE pg_catalog.\"C\", '0')",
-	                 column_as_text(column)));
-}
-
 char *
 group_query(const Source *source, const GroupRequest *request, size_t cell_size)
 {
@@ -168,23 +188,26 @@ group_query(const Source *source, const GroupRequest *request, size_t cell_size)
 		add_category(&clauses, lfirst(cell));
 	foreach (cell, request->groups)
 		add_category(&clauses, lfirst(cell));
-	add_prediction(&clauses, request);
+	if (request->prediction)
+		add_prediction(&clauses, request);
 	if (request->label)
 		add_category(&clauses, request->label);
 	if (request->person)
-		add_person(&clauses, request->person);
+		add_key(&clauses, request->person->sql, person_hash(request->person));
 	if (request->weight)
 		add_has_weight(&clauses, request->weight);
 
-	if (!is_worth_grouping(source, request, cell_size))
-		return ungrouped_query(source, &clauses, request);
+	if (request_keeps_rows(request) || !is_worth_grouping(source, request, cell_size))
+		return ungrouped_query(source, &clauses, request, count);
 
 	if (count)
-		append_count_sum(select, count);
+		appendStringInfo(select,
+		                 "CASE WHEN pg_catalog.bool_and(%s IS TRUE) THEN pg_catalog.sum(%s) END",
+		                 count_is_valid(count), count);
 	else
 		appendStringInfoString(select, "pg_catalog.count(*)");
 	if (request->weight)
 		append_weight_sums(select, request->weight, count);
-	return psprintf("SELECT %s FROM %s GROUP BY %s", select->data, source->sql,
+	return psprintf("SELECT %s FROM %s GROUP BY %s", select->data, rows_of(source, request),
 	                clauses.group_by.data);
 }

@@ -59,7 +59,13 @@ reference_read(const Source *source, const GroupRequest *request, Jsonb *referen
 	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
 	{
 		work_check_interrupts();
-		if (token == WJB_KEY)
+		if (token == WJB_KEY && request->membership &&
+		    strcmp(spec_value_text(&value), MEMBERSHIP_ATTRIBUTE) != 0)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			        errmsg("with membership, reference must have the one key \"%s\"",
+			               MEMBERSHIP_ATTRIBUTE),
+			        errhint("Its value is the name of a column of groups."));
+		if (token == WJB_KEY && !request->membership)
 			position = attribute_position(
 			    request, source_column(source, spec_value_text(&value), "reference"));
 		else if (token == WJB_VALUE)

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
 #include "utils/float.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -101,6 +102,26 @@ check_class_names(const GroupRequest *request, const char *score_rule)
 		                "favorable to low."));
 }
 
+static void
+settle_membership(GroupRequest *request)
+{
+	SourceColumn *attribute = palloc(sizeof(SourceColumn));
+	ListCell *cell;
+
+	if (request->multiclass || request->above_median)
+		reject_together("membership", request->multiclass ? "multiclass" : "above_median");
+	if (list_length(request->groups) > MAX_MEMBERSHIPS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("with membership, groups can have at most %d columns", MAX_MEMBERSHIPS));
+	foreach (cell, request->groups)
+		request->chances =
+		    lappend(request->chances,
+		            (void *) reading_numbers(request->reading, lfirst(cell), "a probability"));
+	*attribute = (SourceColumn){
+	    MEMBERSHIP_ATTRIBUTE, "NULL::pg_catalog.text", "groups", -1, TEXTOID, C_COLLATION_OID};
+	request->groups = list_make1(attribute);
+}
+
 void
 group_request_settle(GroupRequest *request)
 {
@@ -113,9 +134,12 @@ group_request_settle(GroupRequest *request)
 		reject_together("threshold", "above_median");
 	check_min_size(request->min_size);
 	check_class_names(request, score_rule);
+	if (request->membership)
+		settle_membership(request);
 	request->groups = groupable_columns(request->groups);
 	request->within = groupable_columns(request->within);
-	request->prediction = groupable_column(request->prediction);
+	if (request->prediction)
+		request->prediction = groupable_column(request->prediction);
 	if (request->label)
 		request->label = groupable_column(request->label);
 	if (request->weight)
@@ -125,6 +149,7 @@ group_request_settle(GroupRequest *request)
 	if (request->person)
 		request->person = groupable_column(request->person);
 	if (request_has_score(request))
-		request->prediction = reading_numbers(request->reading, request->prediction,
-		                                      psprintf("a number to use %s", score_rule));
+		request->prediction = reading_numbers(
+		    request->reading, request->prediction,
+		    request->tries_thresholds ? "a number" : psprintf("a number to use %s", score_rule));
 }

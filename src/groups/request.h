@@ -8,16 +8,33 @@
 
 #include "reading/reading.h"
 
+/* The made-up attribute whose values are the names of the columns of probabilities. */
+#define MEMBERSHIP_ATTRIBUTE "membership"
+#define MAX_MEMBERSHIPS 50
+#define MEMBERSHIP_NOTE                                                                            \
+	"assumes that the probabilities are right, and say nothing more once the true group is known"
+#define UNTOLD_NOTE "undefined: the probabilities do not tell this group apart"
+
+/* More numbers from each row, for an analysis that goes through the rows. */
+typedef struct RowValues
+{
+	List *sql; /* of each */
+
+	/* False skips the row. */
+	bool (*read)(void *context, const Datum *values, const bool *nulls, double *numbers);
+	void *context;
+} RowValues;
+
 typedef struct GroupRequest
 {
 	Reading *reading;
-	List *groups; /* of SourceColumns */
-	List *within; /* of SourceColumns, or NIL */
-	const SourceColumn *prediction;
-	const SourceColumn *label;  /* or NULL */
-	const SourceColumn *weight; /* or NULL */
-	const SourceColumn *count;  /* or NULL */
-	const SourceColumn *person; /* or NULL */
+	List *groups;                   /* of SourceColumns */
+	List *within;                   /* of SourceColumns, or NIL */
+	const SourceColumn *prediction; /* or NULL */
+	const SourceColumn *label;      /* or NULL */
+	const SourceColumn *weight;     /* or NULL */
+	const SourceColumn *count;      /* or NULL */
+	const SourceColumn *person;     /* or NULL */
 	const SourceColumn *period; /* or NULL; it divides people as a first column of `within` would */
 	List *positive;             /* these three hold names of classes, or are NIL */
 	List *label_positive;
@@ -29,6 +46,11 @@ typedef struct GroupRequest
 	bool pools_strata;
 	double min_size; /* people, or under 1 a share of the stratum */
 	double confidence;
+	bool membership;
+	List *chances;         /* with that, once settled: the columns that `groups` had */
+	RowValues values;      /* or {0} */
+	bool tries_thresholds; /* many, on the same cells */
+	const char *filter;    /* a condition in SQL on the rows, or NULL */
 } GroupRequest;
 
 /* Refuses a request that contradicts itself or its columns' types, and has its scores and weights
@@ -59,17 +81,25 @@ request_has_score(const GroupRequest *request)
 	return request->above_median || !isnan(request->threshold);
 }
 
+/* Otherwise PostgreSQL counts them. */
+static inline bool
+request_keeps_rows(const GroupRequest *request)
+{
+	return request->membership || request->values.read;
+}
+
 static inline bool
 request_has_auc(const GroupRequest *request)
 {
-	return request_has_score(request) && request->label;
+	return request_has_score(request) && request->label && !request_keeps_rows(request) &&
+	       !request->tries_thresholds;
 }
 
 /* Otherwise PostgreSQL applies the threshold, and far fewer cells come back. */
 static inline bool
 request_keeps_scores(const GroupRequest *request)
 {
-	return request->above_median || request_has_auc(request);
+	return request->above_median || request->tries_thresholds || request_has_auc(request);
 }
 
 #endif

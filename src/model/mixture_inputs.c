@@ -77,8 +77,8 @@ mixture_check_inputs(const Model *model)
 	Forest trees = model_trees(model);
 
 	check_stored(trees.count > 0 && trees.outputs == inputs.tree_outputs && !trees.has_classes &&
-	                 trees.link == LINK_IDENTITY,
-	             "a mixture's trees must be a regression with the link identity");
+	                 (trees.link == LINK_IDENTITY || trees.link == LINK_SOFTMAX),
+	             "a mixture's trees must be a regression with the link identity or softmax");
 	drop_scratch(caller);
 }
 

@@ -47,7 +47,12 @@ read_inputs(FunctionCallInfo fcinfo, ScoredPerson *person)
 	double *outputs = inputs_fill(&inputs, person->features.values, person->filled);
 
 	if (inputs.tree_outputs > 0)
-		scorer_margins(compiled_walk(compiled_argument(fcinfo), person->features.values), outputs);
+	{
+		const Scorer *scorer = compiled_walk(compiled_argument(fcinfo), person->features.values);
+
+		scorer_margins(scorer, outputs);
+		forest_apply_link(&scorer->forest, outputs);
+	}
 	person->inputs = person->filled;
 }
 

@@ -4,16 +4,36 @@
 
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "pg/arguments.h"
 #include "pg/state.h"
 
 #define MAX_NAMES 2000
+
+int
+argument_position(FunctionCallInfo fcinfo, const char *name)
+{
+	HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+	Oid *types;
+	char **names;
+	char *modes;
+
+	if (!HeapTupleIsValid(function))
+		elog(ERROR, "cache lookup failed for function %u", fcinfo->flinfo->fn_oid);
+	get_func_arg_info(function, &types, &names, &modes);
+	ReleaseSysCache(function);
+	for (int i = 0; names && i < PG_NARGS(); i++)
+		if (strcmp(names[i], name) == 0)
+			return i;
+	return NO_ARGUMENT;
+}
 
 Datum
 argument_required(FunctionCallInfo fcinfo, int position, const char *name)
@@ -39,13 +59,14 @@ argument_float(FunctionCallInfo fcinfo, int position, const char *name)
 char *
 argument_optional_text(FunctionCallInfo fcinfo, int position)
 {
-	return PG_ARGISNULL(position) ? NULL : TextDatumGetCString(PG_GETARG_DATUM(position));
+	return argument_is_given(fcinfo, position) ? TextDatumGetCString(PG_GETARG_DATUM(position))
+	                                           : NULL;
 }
 
 List *
 argument_names(FunctionCallInfo fcinfo, int position, const char *name, bool required)
 {
-	if (PG_ARGISNULL(position) && !required)
+	if (!argument_is_given(fcinfo, position) && !required)
 		return NIL;
 
 	ArrayType *array = DatumGetArrayTypeP(argument_required(fcinfo, position, name));

@@ -5,12 +5,23 @@
 #include "fmgr.h"
 #include "nodes/pg_list.h"
 
+#define NO_ARGUMENT PG_INT32_MAX
+
+/* For functions that share some of their arguments. NO_ARGUMENT if this one lacks it. */
+extern int argument_position(FunctionCallInfo fcinfo, const char *name);
+
+static inline bool
+argument_is_given(FunctionCallInfo fcinfo, int position)
+{
+	return position < PG_NARGS() && !PG_ARGISNULL(position);
+}
+
 /* These refuse a NULL argument by name. */
 extern Datum argument_required(FunctionCallInfo fcinfo, int position, const char *name);
 extern char *argument_text(FunctionCallInfo fcinfo, int position, const char *name);
 extern double argument_float(FunctionCallInfo fcinfo, int position, const char *name);
 
-/* A NULL argument gives NULL. */
+/* A NULL or absent argument gives NULL. */
 extern char *argument_optional_text(FunctionCallInfo fcinfo, int position);
 
 /* A text[] of distinct names as a List of C strings. NIL is for NULL or empty, if not required. */

@@ -240,3 +240,9 @@ lp_value(const Lp *lp, int column)
 {
 	return glp_get_col_prim(lp->problem, column + 1);
 }
+
+double
+lp_price(const Lp *lp, int row)
+{
+	return glp_get_row_dual(lp->problem, row + 1);
+}

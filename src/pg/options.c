@@ -137,6 +137,18 @@ options_text(const Options *options, const char *key, const char *fallback)
 	return value ? string_of(value) : fallback;
 }
 
+const char *
+options_class(const Options *options, const char *key)
+{
+	JsonbValue *value = options_find(options, key);
+
+	if (value && value->type == jbvBinary)
+		reject_value(options, key, "a string, a number or a boolean");
+	if (!value || value->type == jbvString)
+		return value ? string_of(value) : NULL;
+	return JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
+}
+
 int
 options_choice(const Options *options, const char *key, const char *const *choices)
 {

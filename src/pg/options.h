@@ -28,6 +28,9 @@ extern int64 options_integer(const Options *options, const char *key, int64 fall
 extern bool options_boolean(const Options *options, const char *key, bool fallback);
 extern const char *options_text(const Options *options, const char *key, const char *fallback);
 
+/* A class, which may be written as a string, a number or a boolean; or NULL. */
+extern const char *options_class(const Options *options, const char *key);
+
 /* The position of the value among `choices`, in any letter case; 0 if it is absent. */
 extern int options_choice(const Options *options, const char *key, const char *const *choices);
 

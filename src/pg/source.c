@@ -205,9 +205,8 @@ argument_optional_column(FunctionCallInfo fcinfo, int position, const char *name
                          const Source *source)
 {
 	/* A call lacks a new argument until ALTER EXTENSION UPDATE. */
-	return position >= PG_NARGS() || PG_ARGISNULL(position)
-	           ? NULL
-	           : argument_column(fcinfo, position, name, source);
+	return argument_is_given(fcinfo, position) ? argument_column(fcinfo, position, name, source)
+	                                           : NULL;
 }
 
 SourceColumn *

@@ -28,7 +28,7 @@ struct ColumnNotes
 UnknownWords
 argument_unknown(FunctionCallInfo fcinfo, int position)
 {
-	if (position >= PG_NARGS() || PG_ARGISNULL(position))
+	if (!argument_is_given(fcinfo, position))
 		return (UnknownWords){0};
 
 	List *words = NIL;

@@ -76,9 +76,6 @@ typedef struct UnknownWords
 	List *words; /* folded, and numbers in their canonical form */
 } UnknownWords;
 
-/* In place of its position, for a function without that argument. */
-#define NO_UNKNOWN_ARGUMENT PG_INT32_MAX
-
 /* From a List of C strings. */
 extern UnknownWords unknown_words_of(List *words);
 

@@ -99,6 +99,8 @@ write_report(Writer *page, const ReportView *report)
 	html_trends(page, report);
 	html_setup(page, report);
 	html_findings(page, report);
+	html_subgroups(page, report);
+	html_cutoffs(page, report);
 	html_rates(page, report);
 	html_heat_map(page, report);
 	html_distribution(page, report);

@@ -148,7 +148,7 @@ limit_line(const Plot *plot, GroupTrend *trend, const Finding *latest)
 	Range allowed = latest->numbers.allowed;
 	double *limits = plot_values(plot);
 
-	for (int i = 0; i < plot_runs(plot) && !field_get(latest->subject, "pooled"); i++)
+	for (int i = 0; i < plot->count && !field_get(latest->subject, "pooled"); i++)
 	{
 		double rate = benchmark_rate(trend, chosen, i);
 		double limit = isnan(allowed.low) ? rate - allowed.high : rate * allowed.low;
@@ -159,21 +159,12 @@ limit_line(const Plot *plot, GroupTrend *trend, const Finding *latest)
 }
 
 static void
-write_key(Writer *page, const char *style)
-{
-	write_text(
-	    page,
-	    "<span><svg height=\"8\" aria-hidden=\"true\"><path class=\"%s\" d=\"M0 4h28\"/></svg>",
-	    style);
-}
-
-static void
 draw_trend(Plot *plot, const GroupTrend *trend, const double *limits)
 {
 	Range range = {NAN, NAN};
 	bool has_limit = false;
 
-	for (int run = 0; run < plot_runs(plot); run++)
+	for (int run = 0; run < plot->count; run++)
 	{
 		has_limit |= !isnan(limits[run]);
 		for (int i = 0; i < trend->count; i++)
@@ -193,13 +184,13 @@ draw_trend(Plot *plot, const GroupTrend *trend, const double *limits)
 	{
 		if (trend->lines[i].points == 0)
 			continue;
-		write_key(plot->page, psprintf("group group%d", i));
+		plot_key(plot, psprintf("group group%d", i));
 		write_group(plot->page, trend->lines[i].group, false);
 		write_text(plot->page, "</span>");
 	}
 	if (has_limit)
 	{
-		write_key(plot->page, "limit");
+		plot_key(plot, "limit");
 		write_text(plot->page, "Lowest allowed</span>");
 	}
 	write_text(plot->page, "</p>");
@@ -209,7 +200,7 @@ bool
 html_group_trend(Plot *plot, const Finding *latest)
 {
 	List *series = report_series(plot->report, latest);
-	int runs = plot_runs(plot);
+	int runs = plot->count;
 	int window = report_has_periods(plot->report) && runs >= MIN_SMOOTHED_PERIODS
 	                 ? Max(MIN_WINDOW, runs / WINDOWS_IN_CHART)
 	                 : 1;

@@ -5,6 +5,8 @@
 #include "render/plot.h"
 
 extern void html_findings(Writer *page, const ReportView *report);
+extern void html_subgroups(Writer *page, const ReportView *report);
+extern void html_cutoffs(Writer *page, const ReportView *report);
 extern void html_rates(Writer *page, const ReportView *report);
 extern void html_heat_map(Writer *page, const ReportView *report);
 extern void html_distribution(Writer *page, const ReportView *report);

@@ -89,7 +89,7 @@ draw_verdicts(const Plot *plot)
 		           fmax(0, plot->x[((SetupChange *) lfirst(cell))->run]),
 		           'A' + foreach_current_index(cell));
 	write_text(plot->page, "</svg><div></div>");
-	plot_dates(plot);
+	plot_ends(plot);
 	write_text(plot->page,
 	           "</div><p class=\"aside\">Each verdict. Tall: failed, or in grey too little data. "
 	           "Medium: inconclusive. Short: passed.</p>\n");

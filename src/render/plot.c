@@ -24,9 +24,9 @@ time_of(const ReportView *report, int position)
 double *
 plot_values(const Plot *plot)
 {
-	double *values = WORK_ALLOC(double, plot_runs(plot));
+	double *values = WORK_ALLOC(double, plot->count);
 
-	for (int i = 0; i < plot_runs(plot); i++)
+	for (int i = 0; i < plot->count; i++)
 		values[i] = NAN;
 	return values;
 }
@@ -34,16 +34,19 @@ plot_values(const Plot *plot)
 bool
 plot_begin(Plot *plot, Writer *page, const ReportView *report)
 {
-	*plot = (Plot){page, report, .changes = setup_changes(report)};
-	while (plot->first < plot_runs(plot) - 1 && isnan(time_of(report, plot->first)))
+	*plot =
+	    (Plot){page, report, .changes = setup_changes(report), .count = list_length(report->runs)};
+	while (plot->first < plot->count - 1 && isnan(time_of(report, plot->first)))
 		plot->first++;
 
-	Range time = {time_of(report, plot->first), time_of(report, plot_runs(plot) - 1)};
+	Range time = {time_of(report, plot->first), time_of(report, plot->count - 1)};
 
 	plot->changes = list_copy_tail(plot->changes, list_length(plot->changes) - MAX_MARKED_CHANGES);
 	plot->x = plot_values(plot);
-	for (int i = plot->first; i < plot_runs(plot); i++)
+	for (int i = plot->first; i < plot->count; i++)
 		plot->x[i] = axis_position(time_of(report, i), time);
+	plot->ends[0] = run_date(list_nth(report->runs, plot->first));
+	plot->ends[1] = run_date(report_last_run(report));
 	return time.low < time.high;
 }
 
@@ -62,11 +65,19 @@ plot_open(Plot *plot, Range values, Unit unit)
 }
 
 void
-plot_dates(const Plot *plot)
+plot_ends(const Plot *plot)
 {
-	write_text(plot->page, "<p class=\"ends\"><span>%s</span><span>%s</span></p>",
-	           run_date(list_nth(plot->report->runs, plot->first)),
-	           run_date(report_last_run(plot->report)));
+	write_text(plot->page, "<p class=\"ends\"><span>%s</span><span>%s</span></p>", plot->ends[0],
+	           plot->ends[1]);
+}
+
+void
+plot_key(const Plot *plot, const char *style)
+{
+	write_text(
+	    plot->page,
+	    "<span><svg height=\"8\" aria-hidden=\"true\"><path class=\"%s\" d=\"M0 4h28\"/></svg>",
+	    style);
 }
 
 void
@@ -78,7 +89,7 @@ plot_close(const Plot *plot)
 		write_text(plot->page, "<path class=\"change\" d=\"M%.1f 0v100\"/>",
 		           fmax(0, plot->x[((SetupChange *) lfirst(cell))->run]));
 	write_text(plot->page, "</svg><div></div>");
-	plot_dates(plot);
+	plot_ends(plot);
 	write_text(plot->page, "</div>");
 }
 
@@ -93,7 +104,7 @@ write_point(const Plot *plot, char command, int run, double value)
 static int
 stretch_end(const Plot *plot, const double *values, int first)
 {
-	while (first < plot_runs(plot) && !isnan(values[first]))
+	while (first < plot->count && !isnan(values[first]))
 		first++;
 	return first;
 }
@@ -120,7 +131,7 @@ void
 plot_line(const Plot *plot, const double *values, const char *style)
 {
 	write_text(plot->page, "<path class=\"%s\" d=\"", style);
-	for (int first = plot->first, end; first < plot_runs(plot); first = end + 1)
+	for (int first = plot->first, end; first < plot->count; first = end + 1)
 	{
 		end = stretch_end(plot, values, first);
 		if (end > first)
@@ -135,7 +146,7 @@ void
 plot_band(const Plot *plot, const double *lows, const double *highs)
 {
 	write_text(plot->page, "<path class=\"band\" d=\"");
-	for (int first = plot->first, end; first < plot_runs(plot); first = end + 1)
+	for (int first = plot->first, end; first < plot->count; first = end + 1)
 	{
 		end = stretch_end(plot, lows, first);
 		if (end == first)
@@ -150,8 +161,7 @@ void
 plot_dots(const Plot *plot, const double *values, const char *style)
 {
 	write_text(plot->page, "<path class=\"marks %s\" d=\"", style);
-	for (int i = plot_runs(plot) > MAX_DOTS ? plot_runs(plot) - 1 : plot->first;
-	     i < plot_runs(plot); i++)
+	for (int i = plot->count > MAX_DOTS ? plot->count - 1 : plot->first; i < plot->count; i++)
 		if (!isnan(values[i]))
 		{
 			write_point(plot, 'M', i, values[i]);

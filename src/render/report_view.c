@@ -102,7 +102,9 @@ add_to_latest(ReportView *report, Finding *finding)
 	double all_people = field_number(finding->detail, "all_people");
 
 	report->latest = lappend(report->latest, finding);
-	report->people = Max(report->people, finding->numbers.people);
+	/* A subgroup may span many periods. */
+	if (finding->measure.chart != CHART_SUBGROUPS)
+		report->people = Max(report->people, finding->numbers.people);
 	if (all_people > (double) report->people && all_people < (double) PG_INT64_MAX)
 		report->people = (int64) all_people;
 	report->skipped = Max(report->skipped, finding->numbers.skipped);

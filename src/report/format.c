@@ -29,6 +29,8 @@ format_digits(double value, Unit unit, int extra)
 
 	if (!isfinite(shown))
 		return "n/a";
+	if (unit == UNIT_PLAIN && size >= 1000 && size < 1e15 && extra == 0)
+		return psprintf("%s%s", shown < 0 ? "-" : "", format_count((int64) rint(size)));
 	if (unit == UNIT_PLAIN || size >= 1e6 || (size > 0 && size < 1e-6))
 		return psprintf("%.*g%s", Max(decimals, 3), shown, units[unit].suffix);
 

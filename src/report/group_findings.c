@@ -34,9 +34,10 @@ add_scope(Draft *draft, const TableReport *report, const Comparison *comparison,
 static void
 count_rows(const TableReport *report, Metric metric)
 {
-	int64 unusable = metric_needs_label(metric) ? report->unlabelled : 0;
+	int64 unusable = metric_needs_label(metric) ? report->rows.unlabelled : 0;
 
-	reporter_count(report->reporter, report->people - unusable, report->skipped + unusable);
+	reporter_count(report->reporter, report->rows.people - unusable,
+	               report->rows.skipped + unusable);
 }
 
 Draft
@@ -252,7 +253,7 @@ report_gap(const TableReport *report, const GapCheck *check)
 	draft.numbers.interval = shown.interval;
 	draft_add_attributes(&draft, table->attribute_names);
 	add_scope(&draft, report, check->comparison, metric);
-	json_add_integer(&draft.detail, "all_people", report->people);
+	json_add_integer(&draft.detail, "all_people", report->rows.people);
 	if (report->plan->request.above_median)
 		json_add_number(&draft.detail, "cutoff", table->cutoff);
 	if (verdict.gap.lowest != NO_GROUP)
@@ -267,7 +268,13 @@ report_gap(const TableReport *report, const GapCheck *check)
 	if (draft.status == STATUS_PASS && !draft.is_of_stratum &&
 	    report->caveats[metric_needs_label(metric)])
 		add_note(&draft.note, report->caveats[metric_needs_label(metric)]);
+	if (report->plan->request.membership)
+		add_note(&draft.note, "it " MEMBERSHIP_NOTE);
 	draft_end(report->reporter, &draft);
+	if (draft.status == STATUS_FAIL && !failure_is_current(report->failure, report->reporter))
+		*report->failure = (GapFailure){table->attributes, check->measure,
+		                                verdict.gap.lowest == NO_GROUP ? metric : verdict.metric,
+		                                report->reporter->period, draft.since};
 }
 
 static void

@@ -2,7 +2,9 @@
 #ifndef ENVYFREE_REPORT_GROUP_FINDINGS_H
 #define ENVYFREE_REPORT_GROUP_FINDINGS_H
 
+#include "report/causes.h"
 #include "report/group_monitor.h"
+#include "report/group_tables.h"
 
 typedef struct TableReport
 {
@@ -13,9 +15,8 @@ typedef struct TableReport
 	const char *shortages[2]; /* by metric_needs_label(): why it cannot be judged, or NULL */
 	const char *caveats[2];   /* likewise: a smaller loss, which a pass should mention */
 	GroupHistory *history;    /* NULL without periods */
-	int64 people;             /* these three are of `whole` */
-	int64 unlabelled;
-	int64 skipped;
+	TableRows rows;           /* of `whole` */
+	GapFailure *failure;
 } TableReport;
 
 extern void report_comparison(const TableReport *report, const Comparison *comparison);

@@ -1,11 +1,10 @@
 #include "postgres.h"
 
-#include <float.h>
-
 #include "core/base/work.h"
 #include "groups/reference.h"
-#include "pg/hints.h"
 #include "report/group_plan.h"
+#include "report/group_tables.h"
+#include "train/plain_column.h"
 
 /* Of the data: 6 RCNY 5-301 lets an auditor leave a smaller category out of the impact ratios. */
 #define LL144_MAX_EXCLUDED_SHARE 0.02
@@ -22,14 +21,8 @@ plan_measures(const Spec *spec, GroupPlan *plan)
 	foreach (cell, names)
 	{
 		const char *name = lfirst(cell);
-		int measure = 0;
+		Measure measure = measure_named(name, psprintf("%s.measures", spec->options.name));
 
-		while (measure < MEASURE_COUNT && pg_strcasecmp(name, measure_names[measure]) != 0)
-			measure++;
-		if (measure == MEASURE_COUNT)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			        errmsg("unknown value \"%s\" in %s.measures", name, spec->options.name),
-			        errhint_known_names(name, measure_names));
 		if (measure != MEASURE_DEMOGRAPHIC_PARITY && !plan->request.label)
 			spec_reject(spec, "measures", psprintf("has \"%s\", which needs label", name));
 		plan->wanted[measure] = true;
@@ -66,28 +59,14 @@ read_request(Spec *spec, GroupRequest *request)
 {
 	const Options *options = &spec->options;
 
-	request->groups = spec_columns(spec, "groups");
-	if (request->groups == NIL)
-		spec_reject(spec, "groups", "must name one or more columns");
+	*request = spec_group_request(spec);
 	request->within = spec_columns(spec, "within");
 	request->prediction = spec_column(spec, "prediction", "prediction");
-	request->label = spec_column(spec, "label", NULL);
 	spec_check_distinct(request->prediction, request->label);
-	request->weight = spec_column(spec, "weight", NULL);
-	request->count = spec_column(spec, "count", NULL);
-	request->person = spec_column(spec, "person", NULL);
-	request->period = spec->periods ? spec->periods->start : NULL;
-	request->positive = spec_classes(spec, "positive");
 	request->label_positive = spec_classes(spec, "label_positive");
 	request->favorable = spec_classes(spec, "favorable");
-	request->threshold = options_number(options, "threshold", NAN, -DBL_MAX, DBL_MAX);
 	request->above_median = options_boolean(options, "above_median", false);
 	request->multiclass = options_boolean(options, "multiclass", false);
-	request->min_size = options_number(options, "min_size", 1, 0, DBL_MAX);
-	request->confidence = spec->settings.confidence;
-	request->reading = spec->reading;
-	/* A night on which nobody is selected is a finding to keep, and not an error. */
-	request->allows_one_class = true;
 	request->pools_strata = true;
 	group_request_settle(request);
 }
@@ -108,5 +87,19 @@ plan_groups(Spec *spec)
 	if (plan->is_ll144)
 		check_ll144(spec, &plan->request);
 	plan_measures(spec, plan);
+	plan->subgroups = spec_columns(spec, "subgroups");
+	plan->score = spec_column(spec, "score", NULL);
+	if (plan->score && plan->request.membership)
+		spec_reject(spec, "score", "cannot be used with membership");
+	if (plan->subgroups && plan->request.above_median &&
+	    (plan->request.within || plan->request.period))
+		spec_reject(spec, "subgroups",
+		            "needs one cutoff, but above_median has one for each stratum or period");
+	if (plan->score)
+		plan->score = reading_numbers(spec->reading, plan->score, "a number");
+	/* A wrong type must show now, and not first on the night of a failure. */
+	for (int i = 0; i < list_length(plan->subgroups); i++)
+		plain_column_new(spec->reading, list_nth(plan->subgroups, i));
+	spec->reads_again |= plan->subgroups || plan->score;
 	return plan;
 }

@@ -12,7 +12,9 @@ typedef struct GroupPlan
 	bool wanted[MEASURE_COUNT];
 	Range allowed[FORM_COUNT];
 	bool by_significance;
-	bool is_ll144; /* then the benchmark has the highest rate, however small its group */
+	bool is_ll144;   /* then the benchmark has the highest rate, however small its group */
+	List *subgroups; /* these two explain a failure; or NIL */
+	const SourceColumn *score; /* or NULL */
 } GroupPlan;
 
 extern void *plan_groups(Spec *spec);

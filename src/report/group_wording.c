@@ -33,6 +33,8 @@ const MeasureInfo group_measures[] = {
     RATE("fpr", UNIT_SHARE, "False positive rate"),
     RATE("precision", UNIT_SHARE, "Precision"),
     RATE("accuracy", UNIT_SHARE, "Accuracy"),
+    {"worst_subgroup", UNIT_SHARE, CHART_SUBGROUPS, "Worst subgroup", .is_per_group = true},
+    {"cutoffs", UNIT_RATIO, CHART_CUTOFFS, "Other cutoffs", .is_per_group = true},
     {NULL}};
 
 /* NULL for a name that is not a rate's. */
@@ -40,7 +42,7 @@ static const char *
 rate_title(const char *name)
 {
 	for (const MeasureInfo *measure = group_measures; measure->name; measure++)
-		if (measure->is_per_group && strcmp(name, measure->name) == 0)
+		if (measure->chart == CHART_RATES && strcmp(name, measure->name) == 0)
 			return measure->title;
 	return NULL;
 }
@@ -110,6 +112,7 @@ const AuditedKey group_audited_keys[] = {{"prediction", "Decision"},
                                          {"count", "People in a row"},
                                          {"person", "Rows of one person share"},
                                          {"within", "Compared within"},
+                                         {"membership", "Groups are inferred"},
                                          {"reference", "Benchmark", true},
                                          {"min_size", "Smallest group", true},
                                          {"exclusion_reason", EXCLUSION_LABEL, true},

@@ -12,7 +12,9 @@ typedef enum Chart
 	CHART_NONE,
 	CHART_HISTOGRAM,
 	CHART_HEAT_MAP,
-	CHART_RATES
+	CHART_RATES,
+	CHART_SUBGROUPS,
+	CHART_CUTOFFS
 } Chart;
 
 typedef struct Finding Finding;

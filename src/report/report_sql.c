@@ -153,7 +153,7 @@ fairness_report(PG_FUNCTION_ARGS)
 	             .outer = &options,
 	             .periods = periods,
 	             .columns = periods ? list_make1((void *) periods->time) : NIL};
-	Reading *reading = spec_reading(&options, reading_begin(fcinfo, NO_UNKNOWN_ARGUMENT));
+	Reading *reading = spec_reading(&options, reading_begin(fcinfo, NO_ARGUMENT));
 	int count = plan_sections(&options, reading, &spec, planned);
 	Reporter reporter = {.result = &result,
 	                     .name = options_text(&options, "name", default_report_name(source)),
@@ -166,7 +166,7 @@ fairness_report(PG_FUNCTION_ARGS)
 	                     .finding_memory = AllocSetContextCreate(job.memory, "envyfree finding",
 	                                                             ALLOCSET_DEFAULT_SIZES)};
 
-	if (count > 1)
+	if (count > 1 || spec.reads_again)
 		source_keep(source, spec.columns, RESCANS_IN_ONE_SNAPSHOT);
 	for (int i = 0; i < count; i++)
 		run_section(&planned[i], source, &reporter);

@@ -64,6 +64,7 @@ draft_begin(const Reporter *reporter, const char *measure, int64 people)
 	Draft draft = {measure,
 	               {reporter->run_at, people, reporter->skipped, NAN, {NAN, NAN}, {NAN, NAN}},
 	               .fewest = (double) people,
+	               .since = reporter->period,
 	               .caller_memory = MemoryContextSwitchTo(reporter->finding_memory)};
 
 	json_open_object(&draft.subject, NULL);
@@ -96,7 +97,7 @@ draft_shortage(const Reporter *reporter, const Draft *draft)
 		return NULL;
 	if (reporter->shortage || draft->shortage)
 		return reporter->shortage ? reporter->shortage : draft->shortage;
-	if (draft->numbers.allowed.low == 0 || draft->numbers.allowed.high == 1)
+	if (draft->numbers.allowed.low == 0 || (draft->numbers.allowed.high == 1 && !draft->is_amount))
 		return "no value could be outside this limit";
 	return NULL;
 }
@@ -104,6 +105,7 @@ draft_shortage(const Reporter *reporter, const Draft *draft)
 void
 draft_open_breach(const Reporter *reporter, Draft *draft, const Evidence *alarm, GapForm form)
 {
+	draft->since = alarm->since;
 	json_open_object(&draft->detail, "breach");
 	json_add_text(&draft->detail, "since", periods_name(reporter->periods, alarm->since));
 	json_add_number(&draft->detail, "value",

@@ -57,9 +57,11 @@ typedef struct Draft
 	double trials; /* that its value is a share of, unless the section judges it */
 	double fewest; /* people behind any of its rates */
 	bool is_judged;
-	Status status; /* if the section has judged it */
+	bool is_amount; /* and so may be above 1 */
+	Status status;  /* if the section has judged it */
 	JsonBuilder subject;
 	JsonBuilder detail;
+	Timestamp since; /* the period in which its evidence of a breach begins */
 	const char *note;
 	const char *note_if_failed;
 	const char *shortage; /* why this one finding cannot be judged, or NULL */

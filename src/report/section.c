@@ -90,7 +90,13 @@ spec_check_distinct(const SourceColumn *one, const SourceColumn *other)
 double
 spec_limit(Spec *spec, const char *key)
 {
-	double limit = options_number(&spec->options, key, NAN, 0, 1);
+	return spec_limit_up_to(spec, key, 1);
+}
+
+double
+spec_limit_up_to(Spec *spec, const char *key, double most)
+{
+	double limit = options_number(&spec->options, key, NAN, 0, most);
 
 	if (isnan(limit) &&
 	    getKeyJsonValueFromContainer(spec->options.object, key, (int) strlen(key), NULL))
@@ -99,16 +105,6 @@ spec_limit(Spec *spec, const char *key)
 		        errhint("Give a number, or leave the key out to measure without judging."));
 	spec->has_limit |= !isnan(limit);
 	return limit;
-}
-
-const char *
-spec_class(const Spec *spec, const char *key)
-{
-	const JsonbValue *value = options_find(&spec->options, key);
-
-	if (value && value->type == jbvBinary)
-		spec_reject(spec, key, "must be a string, a number or a boolean");
-	return value ? field_text(value) : NULL;
 }
 
 List *
@@ -125,7 +121,7 @@ spec_classes(const Spec *spec, const char *key)
 			spec_reject(spec, key, "must list only strings, numbers or booleans");
 		names = lappend(names, field_text(element));
 	}
-	return names == NIL && value ? list_make1((char *) spec_class(spec, key)) : names;
+	return names == NIL && value ? list_make1((char *) options_class(&spec->options, key)) : names;
 }
 
 Jsonb *

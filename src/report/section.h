@@ -21,6 +21,7 @@ typedef struct Spec
 	const Periods *periods; /* or NULL */
 	List *columns;
 	bool has_limit;
+	bool reads_again; /* a section may scan the source more than once */
 } Spec;
 
 /* A key of the spec that the findings keep, so that a page can say what was audited. */
@@ -67,11 +68,9 @@ extern void spec_check_distinct(const SourceColumn *one, const SourceColumn *oth
 
 /* From 0 to 1, or NaN if it is absent. */
 extern double spec_limit(Spec *spec, const char *key);
+extern double spec_limit_up_to(Spec *spec, const char *key, double most);
 
-/* A class, which may be written as a string, a number or a boolean; or NULL. */
-extern const char *spec_class(const Spec *spec, const char *key);
-
-/* The same, or an array of them, as a List; or NIL. */
+/* A class as in options_class(), or an array of them, as a List; or NIL. */
 extern List *spec_classes(const Spec *spec, const char *key);
 
 /* A JSON object, or NULL. */

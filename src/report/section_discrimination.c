@@ -47,7 +47,7 @@ plan_model(Spec *spec, RiskPlan *plan, const char *model)
 		spec_reject(spec, "max_group_risk", "needs by");
 	audit->by = options_names(&spec->options, "by");
 	audit->domains = domains ? &domains->root : NULL;
-	audit->positive = spec_class(spec, "positive");
+	audit->positive = options_class(&spec->options, "positive");
 	audit->probability = options_number(&spec->options, "probability", 1, 0, 1);
 	audit->reading = spec->reading;
 	audit->confidence = spec->settings.confidence;

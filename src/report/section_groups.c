@@ -8,7 +8,14 @@
 #include "report/group_shortage.h"
 #include "report/group_wording.h"
 #include "report/sections.h"
-#include "report/timeline.h"
+
+typedef struct GroupRun
+{
+	const GroupPlan *plan;
+	GroupAudit audit;
+	List *reference;
+	GapFailure failure;
+} GroupRun;
 
 static void
 report_no_groups(const void *planned, Reporter *reporter)
@@ -29,21 +36,6 @@ report_no_groups(const void *planned, Reporter *reporter)
 			json_add_boolean(&draft.subject, "pooled", true);
 		draft_end(reporter, &draft);
 	}
-}
-
-static TableReport
-count_table(const GroupPlan *plan, Reporter *reporter, const GroupTable *table)
-{
-	TableReport report = {plan, reporter, table, 1};
-
-	for (const GroupCounts *group = table->groups; group < table->groups + table->group_count;
-	     group++)
-	{
-		report.people += group_people(group, METRIC_SELECTION_RATE);
-		report.unlabelled += (int64) group->unlabelled.rows;
-		report.skipped += (int64) group->loss.skipped;
-	}
-	return report;
 }
 
 static void
@@ -79,10 +71,14 @@ comparable_strata(const GroupTable *pooled)
 
 /* Over time only the pooled strata are judged: each alone would add a finding to every period. */
 static void
-report_table(const GroupPlan *plan, Reporter *reporter, const GroupAudit *audit,
-             const GroupTable *table, List *reference)
+report_table(void *context, Reporter *reporter, const GroupTable *table)
 {
-	TableReport report = count_table(plan, reporter, table);
+	GroupRun *run = context;
+	const GroupPlan *plan = run->plan;
+	const GroupAudit *audit = &run->audit;
+	List *reference = run->reference;
+	TableReport report = {
+	    plan, reporter, table, 1, .rows = table_rows(table), .failure = &run->failure};
 	const char *cause = NULL;
 	ListCell *cell;
 
@@ -105,77 +101,26 @@ report_table(const GroupPlan *plan, Reporter *reporter, const GroupAudit *audit,
 			report_classes(report, audit, lfirst(cell), reference);
 }
 
-/* A List of tables for each period in order, and first that of the unknown period. */
-static List *
-tables_by_period(const GroupAudit *audit)
-{
-	List *periods = NIL;
-	ListCell *cell;
-
-	foreach (cell, audit->tables)
-	{
-		const Category *period = ((GroupTable *) lfirst(cell))->period;
-		int position = period ? period->position + 1 : 0;
-
-		while (list_length(periods) <= position)
-			periods = lappend(periods, NIL);
-		lfirst(list_nth_cell(periods, position)) =
-		    lappend(list_nth(periods, position), lfirst(cell));
-	}
-	return periods;
-}
-
-static int64
-table_rows(const GroupTable *table)
-{
-	TableReport report = count_table(NULL, NULL, table);
-
-	return report.people + report.skipped;
-}
-
 static void
 run_groups(const void *planned, Source *source, Reporter *reporter)
 {
 	const GroupPlan *plan = planned;
-	GroupAudit audit = group_audit(source, &plan->request);
-	List *periods = tables_by_period(&audit);
-	List *untimed = reporter->periods && periods ? linitial(periods) : NIL;
-	ListCell *period;
-	ListCell *table;
+	GroupRun run = {plan, group_audit(source, &plan->request)};
 
 	reporter->shows_small_groups = plan->is_ll144;
-	timeline_begin(reporter, audit.people + audit.skipped,
-	               untimed ? table_rows(linitial(untimed)) : 0);
-
-	List *reference = reference_match(plan->reference, &audit,
-	                                  reporter_count(reporter, audit.people, audit.skipped));
-
-	if (audit.people == 0)
-	{
-		if (reporter->periods)
-			timeline_report_untested(reporter, reporter->shortage);
-		else
-			report_no_groups(plan, reporter);
-		return;
-	}
-	foreach (period, periods)
-	{
-		List *tables = lfirst(period);
-		const GroupTable *first = tables ? linitial(tables) : NULL;
-
-		if (first && timeline_enter(reporter, period_start(first->period), table_rows(first)))
-			foreach (table, tables)
-				report_table(plan, reporter, &audit, lfirst(table), reference);
-	}
+	run.reference =
+	    reference_match(plan->reference, &run.audit, tables_begin(reporter, &run.audit));
+	tables_report(reporter, &run.audit, report_table, &run);
+	if (failure_is_current(&run.failure, reporter) && !run.audit.is_multiclass)
+		report_causes(plan, source, reporter, &run.audit, &run.failure);
 }
 
 static const char *const keys[] = {
-    "groups",         "prediction",       "label",     "positive",
-    "label_positive", "favorable",        "threshold", "above_median",
-    "multiclass",     "weight",           "count",     "person",
-    "within",         "reference",        "min_size",  "rule",
-    "preset",         "exclusion_reason", "measures",  "min_ratio",
-    "max_difference", SETTINGS_KEYS,      NULL};
+    GROUP_KEYS,       "prediction",       "label",      "positive",
+    "label_positive", "favorable",        "threshold",  "above_median",
+    "multiclass",     "within",           "membership", "rule",
+    "preset",         "exclusion_reason", "measures",   "min_ratio",
+    "max_difference", "subgroups",        "score",      NULL};
 
 const ReportSection group_fairness_section = {
     "group_fairness", keys,       group_audited_keys, group_measures,

@@ -9,7 +9,10 @@
 #define EACH_SECTION(DO) \
 	DO(envy) \
 	DO(discrimination) \
-	DO(group_fairness)
+	DO(group_fairness) \
+	DO(group_means) \
+	DO(adjusted_gaps) \
+	DO(group_calibration)
 /* clang-format on */
 
 #define DECLARE_SECTION(key) extern const ReportSection key##_section;

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "core/base/limits.h"
-#include "core/train/split.h"
 #include "model/forest.h"
 #include "pg/arguments.h"
 #include "pg/job.h"
@@ -14,9 +13,7 @@
 enum
 {
 	ARG_TARGET = 2,
-	ARG_OUTCOME,
-	ARG_WEIGHT,
-	ARG_OPTIONS = 6
+	ARG_OUTCOME
 };
 
 #define HELD_SHARE 0.15
@@ -51,16 +48,6 @@ is_zero_or_one(const People *people, int position)
 	return true;
 }
 
-static List *
-encode_classes(const ForestFit *fit, const TableField *field, List *listed)
-{
-	if (!plain_column_encode(field->plain, &fit->table->people, field->first, MAX_OUTCOMES, listed))
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		        errmsg("%s column \"%s\" has more than %d different values",
-		               field->column->argument, field->column->name, MAX_OUTCOMES));
-	return field->plain->names;
-}
-
 static __attribute__((noreturn)) void
 reject_target(const ForestFit *fit, const char *problem)
 {
@@ -76,8 +63,9 @@ settle_target(ForestFit *fit, int task, List *listed)
 	bool has_classes =
 	    plain && (task == TASK_CLASSIFICATION || plain->has_words ||
 	              (task == TASK_AUTO && is_zero_or_one(&fit->table->people, fit->target->first)));
-	List *classes =
-	    has_classes ? encode_classes(fit, fit->target, fit->outcome ? NIL : listed) : NIL;
+	List *classes = has_classes ? table_encode(fit->table, fit->target, MAX_OUTCOMES,
+	                                           fit->outcome ? NIL : listed)
+	                            : NIL;
 
 	if (plain ? task == TASK_REGRESSION && plain->has_words : task == TASK_CLASSIFICATION)
 		reject_target(fit, plain ? "has words, so it is no regression"
@@ -92,7 +80,7 @@ settle_target(ForestFit *fit, int task, List *listed)
 	fit->loss = !has_classes                ? BOOST_SQUARED
 	            : list_length(classes) == 2 ? BOOST_LOGISTIC
 	                                        : BOOST_SOFTMAX;
-	fit->names = fit->outcome  ? encode_classes(fit, fit->outcome, listed)
+	fit->names = fit->outcome  ? table_encode(fit->table, fit->outcome, MAX_OUTCOMES, listed)
 	             : has_classes ? classes
 	                           : listed;
 	fit->tasks = fit->outcome ? list_length(fit->names) : fit->target->width;
@@ -116,10 +104,7 @@ hold_out(ForestFit *fit, double share)
 	                 ? 0
 	                 : Min((int) (HELD_SHARE * people->count), MAX_HELD * fit->tasks);
 
-	fit->held = person_boundary(people, fit->table->person_at, wanted);
-	if (fit->held == people->count)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		        errmsg("person has too few different values to hold any out"));
+	fit->held = table_hold_out(fit->table, wanted);
 }
 
 static double
@@ -154,10 +139,7 @@ run_tasks(ForestFit *fit)
 		if (fit->outcome)
 			check_overlap(fit, number, targets);
 	}
-	/* Where no tree helped, the base is all there is. */
-	if (fit->forest.count == 0)
-		*forest_add_tree(&fit->forest, 1, 0)->nodes =
-		    (TreeNode){NO_CHILD, NO_CHILD, .numbers = WORK_ALLOC(double, 1)};
+	forest_fill_empty(&fit->forest);
 }
 
 PG_FUNCTION_INFO_V1(fit_ef_forest);
@@ -165,9 +147,8 @@ Datum
 fit_ef_forest(PG_FUNCTION_ARGS)
 {
 	Job job = job_begin();
-	Options options = options_open(
-	    &DatumGetJsonbP(argument_required(fcinfo, ARG_OPTIONS, "options"))->root, "options", keys);
-	FitTable *table = table_begin(fcinfo, ARG_WEIGHT, &options);
+	Options options = table_options(fcinfo, keys);
+	FitTable *table = table_begin(fcinfo, &options);
 	ForestFit fit = {
 	    table, table_add_field(table, argument_column(fcinfo, ARG_TARGET, "target", table->source)),
 	    .settings = boost_defaults};

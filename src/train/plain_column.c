@@ -13,8 +13,6 @@
 #include "pg/text.h"
 #include "train/plain_column.h"
 
-#define MAX_DISTINCT_WORDS 100000
-
 /* More different numbers than this, beside hardly any words, are a column of numbers with a fault.
  */
 #define MAX_MIXED_NUMBERS 30
@@ -27,7 +25,7 @@ typedef struct Level
 {
 	ClassName name;
 	const char *stored;
-	int rows;
+	int64 rows;
 	int code; /* -1 if it is dropped */
 } Level;
 
@@ -37,7 +35,9 @@ plain_column_new(Reading *reading, const SourceColumn *column)
 	PlainColumn *plain = WORK_ALLOC(PlainColumn, 1);
 
 	*plain =
-	    (PlainColumn){column, type_is_number(column->type) ? column_as_float(column) : column->sql};
+	    (PlainColumn){column, type_is_number(column->type)
+	                              ? column_as_float(reading_numbers(reading, column, "a number"))
+	                              : column->sql};
 	if (type_is_string(column->type) || type_is_enum(column->type))
 	{
 		plain->words = categories_new(reading, column, READ_AS_CLASSES, MAX_DISTINCT_WORDS);
@@ -79,8 +79,10 @@ first_token(PlainColumn *plain, Datum value)
 {
 	const char *text = value_text(&plain->words->type, value);
 	double number;
+	const UnknownWords *unknown = &plain->words->reading->unknown;
 
-	if (parse_number(text, &number) && isfinite(number))
+	if (parse_number(text, &number) && isfinite(number) &&
+	    !(unknown->has_numbers && is_unknown_class(unknown, text)))
 		return checked_number(plain, number);
 
 	const Spelling *spelling = categories_add(plain->words, value, false, 1);
@@ -140,9 +142,9 @@ compare_levels(const ListCell *left, const ListCell *right)
 static int
 compare_sizes(const ListCell *left, const ListCell *right)
 {
-	int order = ((Level *) lfirst(right))->rows - ((Level *) lfirst(left))->rows;
+	int64 order = ((Level *) lfirst(right))->rows - ((Level *) lfirst(left))->rows;
 
-	return order ? order : compare_levels(left, right);
+	return order ? (order > 0) - (order < 0) : compare_levels(left, right);
 }
 
 static Level *
@@ -199,7 +201,7 @@ find_levels(const PlainColumn *plain, People *people, int position, List **level
 
 		if (number == list_length(level_of))
 			level_of = lappend(level_of, level_of_number(plain, levels, *token));
-		((Level *) list_nth(level_of, number))->rows++;
+		((Level *) list_nth(level_of, number))->rows += person_copies(people, i);
 		*token = number;
 	}
 	return level_of;

@@ -14,6 +14,8 @@
 /* Of any number that a fit reads. Its squares stay in range. */
 #define MAX_FIT_NUMBER 1e100
 
+#define MAX_DISTINCT_WORDS 100000
+
 typedef struct PlainColumn
 {
 	const SourceColumn *column;

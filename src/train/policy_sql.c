@@ -15,9 +15,7 @@ enum
 {
 	ARG_UTILITY = 2,
 	ARG_LOSS,
-	ARG_ELIGIBLE,
-	ARG_WEIGHT,
-	ARG_OPTIONS = 7
+	ARG_ELIGIBLE
 };
 
 static TableField *
@@ -31,9 +29,8 @@ add_vector(FitTable *table, const SourceColumn *column)
 static FitData
 read_table(FunctionCallInfo fcinfo, const char *const *keys, FitOptions *options)
 {
-	Options given = options_open(
-	    &DatumGetJsonbP(argument_required(fcinfo, ARG_OPTIONS, "options"))->root, "options", keys);
-	FitTable *table = table_begin(fcinfo, ARG_WEIGHT, &given);
+	Options given = table_options(fcinfo, keys);
+	FitTable *table = table_begin(fcinfo, &given);
 	const Source *source = table->source;
 	const char *schema = table->reading->schema;
 	SourceColumn *eligible = argument_optional_column(fcinfo, ARG_ELIGIBLE, "eligible", source);

@@ -25,17 +25,27 @@ typedef struct TableScan
 	int64 skipped;
 } TableScan;
 
-FitTable *
-table_begin(FunctionCallInfo fcinfo, int weight, const Options *options)
+Options
+table_options(FunctionCallInfo fcinfo, const char *const *keys)
 {
+	Datum options = argument_required(fcinfo, argument_position(fcinfo, "options"), "options");
+
+	return options_open(&DatumGetJsonbP(options)->root, "options", keys);
+}
+
+FitTable *
+table_begin(FunctionCallInfo fcinfo, const Options *options)
+{
+	int weight = argument_position(fcinfo, "weight");
 	FitTable *table = WORK_ALLOC(FitTable, 1);
 	const Source *source = source_open(argument_text(fcinfo, 0, "source"));
-	List *features =
-	    source_columns(source, argument_names(fcinfo, 1, "features", true), "features");
+	List *features = source_columns(
+	    source, argument_names(fcinfo, argument_position(fcinfo, "features"), "features", true),
+	    "features");
 	ListCell *cell;
 
 	*table = (FitTable){source,
-	                    reading_begin(fcinfo, NO_UNKNOWN_ARGUMENT),
+	                    reading_begin(fcinfo, argument_position(fcinfo, "unknown")),
 	                    .weight = argument_optional_column(fcinfo, weight, "weight", source),
 	                    .person = argument_optional_column(fcinfo, weight + 1, "person", source),
 	                    .categorical = source_columns(source, options_names(options, "categorical"),
@@ -58,20 +68,29 @@ table_begin(FunctionCallInfo fcinfo, int weight, const Options *options)
 }
 
 TableField *
-table_add_field(FitTable *table, const SourceColumn *column)
+table_add_attribute(FitTable *table, const SourceColumn *column)
 {
 	TableField *field = WORK_ALLOC(TableField, 1);
 
+	*field = (TableField){column, plain_column_new(table->reading, column)};
+	table->fields = lappend(table->fields, field);
+	return field;
+}
+
+TableField *
+table_add_field(FitTable *table, const SourceColumn *column)
+{
 	for (int i = 0; i < list_length(table->features); i++)
 		if (((PlainColumn *) list_nth(table->features, i))->column->position == column->position)
 			ereport(
 			    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			    errmsg("%s column \"%s\" is also among features", column->argument, column->name),
 			    errhint("Leave it out of them."));
-	*field = (TableField){
-	    column, type_is_array(column->type) ? NULL : plain_column_new(table->reading, column)};
-	table->fields = lappend(table->fields, field);
-	return field;
+	if (!type_is_array(column->type))
+		return table_add_attribute(table, column);
+	table->fields = lappend(table->fields, WORK_ALLOC(TableField, 1));
+	((TableField *) llast(table->fields))->column = column;
+	return llast(table->fields);
 }
 
 static char *
@@ -275,6 +294,50 @@ table_read(FitTable *table)
 		if (((TableField *) lfirst(cell))->plain)
 			plain_column_finish(((TableField *) lfirst(cell))->plain);
 	reading_notify(table->reading);
+}
+
+List *
+table_encode(FitTable *table, const TableField *field, int most, List *listed)
+{
+	if (!plain_column_encode(field->plain, &table->people, field->first, most, listed))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		        errmsg("%s column \"%s\" has more than %d different values",
+		               field->column->argument, field->column->name, most));
+	return field->plain->names;
+}
+
+int
+table_hold_out(const FitTable *table, int wanted)
+{
+	int held = person_boundary(&table->people, table->person_at, wanted);
+
+	if (held == table->people.count)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		        errmsg("person has too few different values to hold any out"));
+	return held;
+}
+
+WeightedCount *
+table_weights(const FitTable *table)
+{
+	const People *people = &table->people;
+	WeightedCount *weights = WORK_ALLOC(WeightedCount, people->count);
+	double mean = 0;
+
+	for (int i = 0; i < people->count; i++)
+		mean += people->rows[i][table->weight_at];
+	mean /= people->count;
+	for (int first = 0, end; first < people->count; first = end)
+	{
+		double own = 0;
+
+		end = person_boundary(people, table->person_at, first + 1);
+		for (int i = first; i < end; i++)
+			own += people->rows[i][table->weight_at] / mean;
+		for (int i = first; i < end; i++)
+			weights[i] = (WeightedCount){1, people->rows[i][table->weight_at] / mean, own};
+	}
+	return weights;
 }
 
 ModelDetails

@@ -3,6 +3,7 @@
 #ifndef ENVYFREE_TRAIN_TABLE_H
 #define ENVYFREE_TRAIN_TABLE_H
 
+#include "core/groups/rates.h"
 #include "model/model.h"
 #include "pg/options.h"
 #include "train/plain_column.h"
@@ -43,16 +44,30 @@ typedef struct FitTable
 	SampleCounts counts;
 } FitTable;
 
-/* From the arguments `source` and `features`, which come first, and `weight` and the one after it.
- */
-extern FitTable *table_begin(FunctionCallInfo fcinfo, int weight, const Options *options);
+/* The argument `options`, with these keys. */
+extern Options table_options(FunctionCallInfo fcinfo, const char *const *keys);
+
+/* From the arguments `source`, `features`, `weight`, `person` and any `unknown`. */
+extern FitTable *table_begin(FunctionCallInfo fcinfo, const Options *options);
 
 /* Refuses a column that is also a feature. */
 extern TableField *table_add_field(FitTable *table, const SourceColumn *column);
 
+/* The same for a column of categories, which may be a feature too. */
+extern TableField *table_add_attribute(FitTable *table, const SourceColumn *column);
+
 /* Leaves the people in random order, with each person's rows together. Refuses a source with none.
  */
 extern void table_read(FitTable *table);
+
+/* Turns a field's values into codes, as plain_column_encode() does. It refuses more than `most`. */
+extern List *table_encode(FitTable *table, const TableField *field, int most, List *listed);
+
+/* How many of the first rows are whole persons, and about so many. It refuses to take all. */
+extern int table_hold_out(const FitTable *table, int wanted);
+
+/* Of each row, with a mean weight of 1. Its typical weight is that of all its person's rows. */
+extern WeightedCount *table_weights(const FitTable *table);
 
 /* The names of the features, and of their categories. */
 extern ModelDetails table_details(const FitTable *table);

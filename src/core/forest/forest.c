@@ -18,6 +18,14 @@ forest_add_tree(Forest *forest, int nodes, int output)
 	return &forest->trees[forest->count++];
 }
 
+void
+forest_fill_empty(Forest *forest)
+{
+	if (forest->count == 0)
+		*forest_add_tree(forest, 1, 0)->nodes =
+		    (TreeNode){NO_CHILD, NO_CHILD, .numbers = WORK_ALLOC(double, 1)};
+}
+
 static int
 highest(const double *values, int count)
 {

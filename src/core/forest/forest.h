@@ -69,6 +69,9 @@ typedef struct Forest
 /* Returns it, with zeroed nodes and a weight of 1. */
 extern Tree *forest_add_tree(Forest *forest, int nodes, int output);
 
+/* A stored forest needs a tree, so one that has only its base gets a leaf of 0. */
+extern void forest_fill_empty(Forest *forest);
+
 static inline int
 forest_leaf_width(const Forest *forest)
 {

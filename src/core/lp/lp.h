@@ -46,4 +46,7 @@ extern bool lp_solve(Lp *lp);
 extern double lp_objective(const Lp *lp);
 extern double lp_value(const Lp *lp, int column);
 
+/* How the objective changes with the row's bound. */
+extern double lp_price(const Lp *lp, int row);
+
 #endif

@@ -150,9 +150,15 @@ student_discount(double people)
 		return 0;
 
 	double ratio = normal_critical_value(DEFAULT_CONFIDENCE) /
-	               qt((1 - DEFAULT_CONFIDENCE) / 2, people - 1, 0, 0);
+	               student_critical_value(DEFAULT_CONFIDENCE, people - 1);
 
 	return ratio * ratio * (people - 1) / people;
+}
+
+double
+student_critical_value(double confidence, double freedom)
+{
+	return qt((1 - confidence) / 2, freedom, 0, 0);
 }
 
 double

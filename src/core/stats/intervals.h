@@ -39,6 +39,9 @@ extern Range mean_interval(double mean, double variance, Range leverage, double 
 /* What an effective sample size is worth if its variance was estimated from so few people. */
 extern double student_discount(double people);
 
+/* The t with P(|T| <= t) = confidence, for Student's T. */
+extern double student_critical_value(double confidence, double freedom);
+
 /* The z with P(|Z| <= z) = confidence, for a standard normal Z. */
 extern double normal_critical_value(double confidence);
 

@@ -59,3 +59,11 @@ normal_p_value(double difference, double variance)
 		return 1;
 	return variance > 0 ? 2 * pnorm(fabs(difference) / sqrt(variance), 0, 1, 0, 0) : NAN;
 }
+
+double
+student_p_value(double difference, double variance, double freedom)
+{
+	if (!(variance > 0 && freedom > 0))
+		return normal_p_value(difference, variance);
+	return 2 * pt(fabs(difference) / sqrt(variance), freedom, 0, 0);
+}

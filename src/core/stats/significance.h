@@ -11,4 +11,7 @@ extern double pooled_z_p_value(double rate_a, double trials_a, double rate_b, do
 /* For a normal estimate of a difference, against 0. */
 extern double normal_p_value(double difference, double variance);
 
+/* The same if the variance is an estimate. */
+extern double student_p_value(double difference, double variance, double freedom);
+
 #endif

@@ -95,7 +95,7 @@ linear_error(const Regression *regression, const Scaling *scaling, const People 
 		double powers[CURVE_TERMS] = {1, x, x * x, x * x * x};
 		double error = targets[i];
 
-		if (i == held - 1 && !cholesky_factor(*gram, CURVE_TERMS))
+		if (i == held - 1 && !cholesky_factor(*gram, CURVE_TERMS, 0))
 			return INFINITY;
 		if (i == held - 1)
 			cholesky_solve(*gram, CURVE_TERMS, curve);

@@ -57,7 +57,7 @@ fit_outcomes(Regression *regression, const Scaling *scaling, const People *peopl
 	for (int f = 0; f < size; f++)
 		gram[f * size + f] += RIDGE * people->count;
 
-	bool is_solvable = cholesky_factor(gram, size);
+	bool is_solvable = cholesky_factor(gram, size, 0);
 
 	for (int t = 0; t < 2 * count && is_solvable; t++)
 	{
