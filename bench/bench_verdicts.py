@@ -48,12 +48,13 @@ def simulate(query: str) -> list[tuple]:
         return cursor.fetchall() if cursor.description else []
 
 
-def load(name: str) -> None:
+def load(*names: str) -> None:
     prepare = (
         "DROP SCHEMA IF EXISTS simulations CASCADE; CREATE SCHEMA simulations; SET search_path = simulations, public"
     )
     quiet = "SET client_min_messages = warning"
-    subprocess.run(["psql", "-Xq", "-c", quiet, "-c", prepare, "-f", SIMULATIONS / name], check=True)
+    files = [f"--file={SIMULATIONS / name}" for name in names]
+    subprocess.run(["psql", "-Xq", "-c", quiet, "-c", prepare, *files], check=True)
 
 
 def bench_power() -> None:
@@ -71,8 +72,11 @@ def bench_power() -> None:
 
 
 def bench_coverage() -> None:
-    load("coverage.sql")
+    load("coverage.sql", "review.sql")
     simulate("CALL cover_groups(3000); CALL cover_equal_groups(3000); CALL cover_auc(3000); CALL cover_envy(2000)")
+    simulate(
+        "CALL cover_means(2000); CALL cover_adjusted(2000); CALL cover_calibration(2000); CALL cover_membership(2000)"
+    )
     kinds = simulate("""SELECT split_part(kind, ',', 1), count(*), min(coverage), min(width) FILTER (WHERE is_large),
                                max(width) FILTER (WHERE is_large)
                         FROM coverages, LATERAL (SELECT setting ~ '^(200|400|100 \\+|100 people$)' AS is_large) l

@@ -90,7 +90,16 @@ SPEC = {
     "name": "example",
     "envy": {"groups": ["sex"], "max_rate": 0.5},
     "discrimination": {"model": MODEL, "sensitive": ["sex", "race"], "by": ["race"], "max_risk": 0.1},
-    "group_fairness": {"groups": ["sex", "race"], "label": "label", "min_ratio": 0.8},
+    "group_fairness": {
+        "groups": ["sex", "race"],
+        "label": "label",
+        "min_ratio": 0.8,
+        "subgroups": ["id"],
+        "score": "score",
+    },
+    "group_means": {"groups": ["sex"], "value": "score", "max_difference": 0.1},
+    "adjusted_gaps": {"groups": ["sex"], "outcome": "label", "controls": ["score"], "max_difference": 0.1},
+    "group_calibration": {"groups": ["sex"], "bins": 2, "max_difference": 0.1},
 }
 
 
@@ -109,6 +118,14 @@ EXAMPLES = {
     ("ef_encode", "row"): "(SELECT r FROM (SELECT score, sex, id AS age, score AS income) r)",
     ("envyfree_encode", "row"): "ROW(score, sex)",
     "names": "'{score,sex}'",
+    ("group_means", "value"): "'score'",
+    ("adjusted_gaps", "outcome"): "'score'",
+    ("fit_fair_classifier", "options"): literal({"min_size": 2, "max_difference": 0.5}),
+    ("worst_subgroups", "min_size"): "2",
+    ("proxy_scan", "sensitive"): "'{race}'",
+    "label": "'label'",
+    "controls": "'{id}'",
+    "columns": "'{score,sex,race}'",
     "format": "'lightgbm'",
     "target": "'label'",
     "members": "'{2}'",
@@ -197,7 +214,7 @@ def example(function, name, type_, optional):
         return EXAMPLES[function.removesuffix("_from_jsonb")]
     keys = [(function, name), (name, type_), name + "[]" * type_.endswith("[]"), name, type_]
     if optional:
-        keys = [name] if name == "raise_on" else []
+        keys = [name] if name == "raise_on" else [(function, name)]
     found = [EXAMPLES[key] for key in keys if key in EXAMPLES]
     assert found or optional, f"add an example of {function}'s argument {name} {type_} to catalog.py"
     return found[0] if found else None

@@ -1,5 +1,6 @@
 """Fixtures for tests that need more than one session, another program or a file."""
 
+import io
 import itertools
 import os
 import re
@@ -8,6 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import pandas as pd
 import psycopg2
 import pytest
 
@@ -18,6 +20,8 @@ MEASURES_MEMORY = [
     pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs /proc"),
     pytest.mark.skipif("SERVER_PRELOAD" in os.environ, reason="a sanitizer holds on to freed memory"),
 ]
+
+statistical = pytest.mark.skipif("SERVER_PRELOAD" in os.environ, reason="many fits, which a sanitizer slows tenfold")
 
 
 class Session:
@@ -39,12 +43,26 @@ class Session:
         ((value,),) = self.rows(query, *arguments)
         return value
 
+    def records(self, query, *arguments):
+        """The rows as dicts."""
+        return [row for (row,) in self.rows(f"SELECT to_jsonb(t) FROM ({query}) t", *arguments)]
+
+    def load(self, name, **columns):
+        """Makes a table from lists or NumPy arrays. None and NaN become NULL."""
+        frame = pd.DataFrame(columns)
+        types = {"i": "integer", "f": "float8", "b": "boolean"}
+        declared = ", ".join(f"{column} {types.get(frame[column].dtype.kind, 'text')}" for column in frame)
+        self.run(f"DROP TABLE IF EXISTS {name}; CREATE TABLE {name} ({declared})")
+        self.connection.cursor().copy_expert(
+            f"COPY {name} FROM STDIN CSV HEADER", io.StringIO(frame.to_csv(index=False))
+        )
+
     def another(self, **parameters):
         return Session(**self.parameters | parameters)
 
-    def psql(self, script, *options):
+    def psql(self, script, *options, folder=ROOT):
         command = ["psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-d", self.connection.dsn, *options]
-        done = subprocess.run(command, input=script, capture_output=True, text=True, cwd=ROOT)
+        done = subprocess.run(command, input=script, capture_output=True, text=True, cwd=folder)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

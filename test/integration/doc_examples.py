@@ -1,10 +1,13 @@
 """The `sql` blocks of a page of the docs, which run in order in one session.
 
 A `text` block straight after a `sql` block is its output.
+A page that reads adult.data runs in the folder of real data.
 A block under the comment `<!-- run by FILE -->` needs a special server, and that test runs it.
 """
 
 import re
+
+from conftest import ROOT, data_folder
 
 EXAMPLE = re.compile(
     r"(?:<!-- run by (?P<runner>\S+) -->\n)?```sql\n(?P<sql>.*?)```\n(?:\n```text\n(?P<output>.*?)```\n)?", re.S
@@ -22,4 +25,5 @@ def run_examples(page, session):
     if not any("CREATE EXTENSION envyfree" in example["sql"] for example in examples):
         session.run("CREATE EXTENSION envyfree")
     script = f"\\echo {SEPARATOR}\n".join(example["sql"] for example in examples)
-    return zip(examples, session.psql(script, "-P", "footer=off").split(SEPARATOR), strict=False)
+    folder = data_folder() if "adult.data" in script else ROOT
+    return zip(examples, session.psql(script, "-P", "footer=off", folder=folder).split(SEPARATOR), strict=False)

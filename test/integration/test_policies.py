@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 
 import catalog
 import numpy as np
@@ -10,12 +9,12 @@ import pytest
 from baselines.audit import envy
 from baselines.mixture import probabilities
 from baselines.workloads import ads, curved
+from conftest import statistical
 from psycopg2 import errors
 from scipy.optimize import linprog
 from training import fit, load, split
 
 ELIGIBLE = "ARRAY[features[1] > -0.5, features[2] > 0, true, true]"
-statistical = pytest.mark.skipif("SERVER_PRELOAD" in os.environ, reason="many fits, which a sanitizer slows tenfold")
 
 
 def eligible_of(x):

@@ -77,8 +77,13 @@ def source_queries(db, source, name):
     forest = {key: value for key, value in catalog.FOREST.items() if key != "categories"}
     forest = {"model": catalog.literal(forest | {"feature_names": [name("score"), name("label")]})}
     values |= {"features": f"ARRAY[{values['score']}, {values['sex']}]", "target": values["label"]}
+    values |= {"value": values["score"], "controls": f"ARRAY[{values['changed']}]", "columns": values["features"]}
+    own = {
+        "adjusted_gaps": {"outcome": values["score"]},
+        "proxy_scan": {"sensitive": f"ARRAY[{values['race']}]"},
+    }
     calls = [
-        call.given(**values | variant).given(**forest if "ef_forest" in str(call) else {})
+        call.given(**values | variant | own.get(call.name, {})).given(**forest if "ef_forest" in str(call) else {})
         for call in catalog.calls(db)
         if call.takes_source
         for variant in variants

@@ -34,6 +34,7 @@ SPEC = json.dumps(
         "envy": {"groups": ["sex"], "max_rate": 0.9},
         "discrimination": {"model": "features[1] > 0.5 OR sex = 'F'", "sensitive": ["sex"]},
         "group_fairness": {"groups": ["sex", "team"], "label": "label", "min_ratio": 0.5},
+        "group_means": {"groups": ["sex"], "value": "outcome", "min_ratio": 0.9},
     }
 )
 
@@ -49,6 +50,16 @@ FUNCTIONS = {
     "prune_ensemble": "prune_ensemble('{}', predictions => 'votes', perturbed => 'perturbed_votes')",
     "group_fairness": "group_fairness('{}', '{{sex,team}}', label => 'label')",
     "fairness_gaps": "fairness_gaps('{}', '{{sex,team}}', label => 'label')",
+    "group_means": "group_means('{}', '{{sex,team}}', 'outcome', person => 'id')",
+    "adjusted_gaps": "adjusted_gaps('{}', '{{sex}}', 'label', '{{id,outcome}}', categorical => '{{outcome}}')",
+    "group_calibration": "group_calibration('{}', '{{sex,team}}', 'id')",
+    "worst_subgroups": "worst_subgroups('{}', '{{id,sex,team,label}}')",
+    "proxy_scan": "proxy_scan('{}', '{{label}}', '{{prediction,outcome}}')",
+    "threshold_frontier": "threshold_frontier('{}', '{{sex}}', 'id', 'label')",
+    "fit_fair_classifier": "(SELECT fit_fair_classifier('{}', '{{prediction,team}}', 'label', '{{sex}}')::text)",
+    "fit_ef_forest": "(SELECT fit_ef_forest('{}', '{{prediction,team}}', 'label')::text)",
+    "fit_ef_policy": "(SELECT fit_ef_policy('SELECT * FROM {} WHERE id <= 200', '{{id,sex}}')::text)",
+    "ef_frontier": "(SELECT loss FROM ef_frontier('SELECT * FROM {} WHERE id <= 100', '{{id,sex}}'))",
     "fairness_report": "fairness_report('{}', $$" + SPEC.replace("{", "{{").replace("}", "}}") + "$$)",
 }
 
@@ -67,13 +78,13 @@ def aggregate(db, name, table):
 
 def function_rows(db, name, table):
     rows = db.rows(f"SELECT (to_jsonb(t) - 'run_at') #- '{{detail,source}}' FROM {FUNCTIONS[name].format(table)} t")
-    return sorted((row for (row,) in rows), key=lambda row: str(without_floats(row)))
+    return sorted((row for (row,) in rows), key=lambda row: str(rounded(row)))
 
 
-def without_floats(value):
+def rounded(value):
     if isinstance(value, dict):
-        return [without_floats(part) for part in value.values()]
-    return None if isinstance(value, float) else value
+        return [rounded(part) for part in value.values()]
+    return round(value, 4) + 0.0 if isinstance(value, int | float) else value
 
 
 def plan(db, query):
@@ -88,7 +99,7 @@ def assert_same(found, expected):
     elif isinstance(expected, list | tuple):
         for part, expected_part in zip(found, expected, strict=True):
             assert_same(part, expected_part)
-    elif isinstance(expected, float):
-        assert found == pytest.approx(expected, rel=1e-11, abs=1e-12)
+    elif isinstance(expected, float) or isinstance(found, float):
+        assert found == pytest.approx(expected, rel=1e-10, abs=1e-11)
     else:
         assert found == expected

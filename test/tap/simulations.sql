@@ -4,6 +4,7 @@ SET client_min_messages = warning;
 SET jit = off;
 \ir ../simulations/verdicts.sql
 \ir ../simulations/coverage.sql
+\ir ../simulations/review.sql
 SELECT * FROM no_plan();
 SELECT setseed(0.13);
 
@@ -24,6 +25,10 @@ CALL cover_groups(200);
 CALL cover_equal_groups(200);
 CALL cover_auc(200);
 CALL cover_envy(60);
+CALL cover_means(150);
+CALL cover_adjusted(150);
+CALL cover_calibration(150);
+CALL cover_membership(150);
 SELECT ok(avg(coverage) >= 0.94 AND bool_and(coverage >= 0.95 - 3.5 * sqrt(0.95 * 0.05 / rounds)), 'coverage: ' || kind)
 FROM coverages GROUP BY kind ORDER BY kind;
 

@@ -128,16 +128,44 @@ rule_program_new(const FairTask *task)
 	return program;
 }
 
+static int
+least_certain(const Range *margins, int count)
+{
+	int widest = 0;
+
+	for (int i = 1; i < count; i++)
+		if (margins[i].low + margins[i].high > margins[widest].low + margins[widest].high)
+			widest = i;
+	return widest;
+}
+
+static void
+add_limits(const FairTask *task, Lp *lp, int lowest, int highest)
+{
+	int ends[] = {lowest, highest};
+	double ratio = task->min_ratio;
+
+	lp_set_column(lp, lowest, 0, -INFINITY, INFINITY);
+	lp_set_column(lp, highest, 0, -INFINITY, INFINITY);
+	if (task->max_difference < 1)
+		lp_add_row(lp, 2, ends, (double[]){-1, 1}, -INFINITY, task->max_difference);
+	if (ratio > 0)
+		lp_add_row(lp, 2, ends,
+		           task->favors_negative ? (double[]){-ratio, 1} : (double[]){-1, ratio}, -INFINITY,
+		           task->favors_negative ? 1 - ratio : 0);
+}
+
 /*
- * Its variables are the rules' weights, and then each family's lowest and highest rate. Its rows
- * are the weights' sum, two for each rate, and the limits.
+ * Its variables are the rules' weights, and then each family's lowest and highest rate. The least
+ * certain group has two of its own, so that it is not held against itself. Its rows are the
+ * weights' sum, two for each rate, and the limits.
  */
 static Lp *
 build_program(const RuleProgram *program)
 {
 	const FairTask *task = program->task;
 	int count = program->count;
-	Lp *lp = lp_create(count + 2 * task->family_count);
+	Lp *lp = lp_create(count + 4 * task->family_count);
 	int *columns = WORK_ALLOC(int, count + 1);
 	double *values = WORK_ALLOC(double, count + 1);
 
@@ -149,6 +177,9 @@ build_program(const RuleProgram *program)
 	lp_add_row(lp, count, NULL, values, 1, 1);
 	values[count] = -1;
 	for (int f = 0, rate = 0; f < task->family_count; f++)
+	{
+		int apart = least_certain(program->margins + rate, task->families[f].groups);
+
 		for (int g = 0; g < task->families[f].groups; g++, rate++)
 			for (int is_high = 0; is_high < 2; is_high++)
 			{
@@ -156,23 +187,17 @@ build_program(const RuleProgram *program)
 
 				for (int k = 0; k < count; k++)
 					values[k] = column_of(program, k)[1 + rate] + (k < CONSTANTS ? 0 : margin);
-				columns[count] = count + 2 * f + is_high;
+				columns[count] = count + 4 * f + 2 * (g == apart) + is_high;
 				lp_add_row(lp, count + 1, columns, values, is_high ? -INFINITY : 0,
 				           is_high ? 0 : INFINITY);
 			}
-	for (int f = 0; f < task->family_count; f++)
+	}
+	for (int f = 0, ends = count; f < task->family_count; f++, ends += 4)
 	{
-		int ends[] = {count + 2 * f, count + 2 * f + 1};
-		double ratio = task->min_ratio;
-
-		lp_set_column(lp, ends[0], 0, -INFINITY, INFINITY);
-		lp_set_column(lp, ends[1], 0, -INFINITY, INFINITY);
-		if (task->max_difference < 1)
-			lp_add_row(lp, 2, ends, (double[]){-1, 1}, -INFINITY, task->max_difference);
-		if (ratio > 0)
-			lp_add_row(lp, 2, ends,
-			           task->favors_negative ? (double[]){-ratio, 1} : (double[]){-1, ratio},
-			           -INFINITY, task->favors_negative ? 1 - ratio : 0);
+		add_limits(task, lp, ends, ends + 3);
+		add_limits(task, lp, ends + 2, ends + 1);
+		if (task->families[f].groups > 2)
+			add_limits(task, lp, ends, ends + 1);
 	}
 	work_free(columns);
 	work_free(values);
