@@ -1,7 +1,7 @@
 CREATE TYPE envy_stats AS (
     people bigint, skipped bigint, pairs numeric, envious_pairs numeric,
     envy_rate float8, ci_low float8, ci_high float8, mean_envy float8, max_envy float8,
-    envy_free boolean, allocation_kind text
+    envy_free boolean, allocation_kind text, exact boolean
 );
 COMMENT ON TYPE envy_stats IS 'the result of envy_summary';
 

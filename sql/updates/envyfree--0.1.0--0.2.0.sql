@@ -98,7 +98,7 @@ CREATE FUNCTION group_envy(
 ) RETURNS TABLE (
     envier jsonb, envied jsonb, people bigint, pairs numeric, envious_pairs numeric,
     envy_rate float8, ci_low float8, ci_high float8, mean_envy float8,
-    net_envy float8, net_ci_low float8, net_ci_high float8
+    net_envy float8, net_ci_low float8, net_ci_high float8, exact boolean
 )   AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 10000 ROWS 25 $new$);
 COMMENT ON FUNCTION group_envy(text, text[], float8, text, text, float8, text[], text)
     IS 'the envy of each group towards each group';
@@ -108,7 +108,7 @@ CALL envyfree_replace_function(
 CREATE FUNCTION envy_distribution(
     source text, bins integer DEFAULT 40, utility text DEFAULT 'utility', allocation text DEFAULT 'allocation',
     eligible text DEFAULT NULL
-) RETURNS TABLE (bin_low float8, bin_high float8, pairs numeric, cumulative_share float8)
+) RETURNS TABLE (bin_low float8, bin_high float8, pairs numeric, cumulative_share float8, exact boolean)
     AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL UNSAFE COST 10000 ROWS 40 $new$);
 COMMENT ON FUNCTION envy_distribution(text, integer, text, text, text)
     IS 'the histogram and cumulative distribution of signed envy';
@@ -220,6 +220,8 @@ COMMENT ON AGGREGATE discrimination_stats(text, text, float8, text[])
     IS 'discrimination risk with its counts, interval and bound, given the words that mean unknown';
 
 -- From here to the last two statements, all is new.
+
+ALTER TYPE envy_stats ADD ATTRIBUTE exact boolean CASCADE;
 
 CREATE FUNCTION group_means(
     source text, groups text[], value text DEFAULT 'value', weight text DEFAULT NULL, within text[] DEFAULT NULL,

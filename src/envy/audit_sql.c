@@ -45,6 +45,8 @@ begin_call(Call *call, FunctionCallInfo fcinfo, int utility, int id, int groups,
 	call->population = population_read(source, &call->columns);
 	reading_notify(call->columns.reading);
 	notice_skipped(call->population->skipped);
+	if (call->population->samples)
+		notice_estimate(call->population->people);
 }
 
 static Datum
@@ -96,13 +98,14 @@ write_group_row(ResultBuilder *result, const GroupEnvy *envy, Jsonb *envier, Jso
 	result_add_pointer(result, envier);
 	result_add_pointer(result, envied);
 	result_add_integer(result, envy->envier->people);
-	result_add_pair_count(result, envy->pairs);
-	result_add_pair_count(result, envy->envious_pairs);
-	result_add_float(result, envy->rate);
+	result_add_pair_count(result, envy->pairs, true);
+	result_add_pair_count(result, envy->envious_pairs, envy->figures.is_exact);
+	result_add_float(result, envy->figures.rate);
 	result_add_interval(result, envy->rate_interval);
-	result_add_float(result, envy->mean);
+	result_add_float(result, envy->figures.mean);
 	result_add_float(result, envy->net);
 	result_add_interval(result, envy->net_interval);
+	result_add_exact(result, envy->figures.is_exact);
 	result_end_row(result);
 }
 
@@ -114,17 +117,21 @@ group_envy(PG_FUNCTION_ARGS)
 	double tolerance = tolerance_argument(fcinfo, 2);
 	double confidence = check_confidence(argument_float(fcinfo, 5, "confidence"));
 	Call call;
-	int groups;
 
 	begin_call(&call, fcinfo, 3, NO_ARGUMENT, 1, 7);
 
-	GroupEnvy *table = envy_between_groups(call.population, tolerance, confidence, &groups);
+	const GroupEnvySums *totals = envy_between_groups(call.population, tolerance);
+	int groups = call.population->group_count;
 	Jsonb **subjects = WORK_ALLOC(Jsonb *, groups);
 
 	for (int i = 0; i < groups; i++)
-		subjects[i] = group_subject(table[i].envied->values, call.columns.groups);
+		subjects[i] = group_subject(call.population->groups[i].values, call.columns.groups);
 	for (int i = 0; i < groups * groups; i++)
-		write_group_row(&call.result, &table[i], subjects[i / groups], subjects[i % groups]);
+	{
+		GroupEnvy envy = group_envy_of(totals, i / groups, i % groups, confidence);
+
+		write_group_row(&call.result, &envy, subjects[i / groups], subjects[i % groups]);
+	}
 	return end_call(&call);
 }
 
@@ -145,8 +152,9 @@ envy_distribution(PG_FUNCTION_ARGS)
 	{
 		result_add_float(&call.result, histogram[i].low);
 		result_add_float(&call.result, histogram[i].high);
-		result_add_pair_count(&call.result, histogram[i].pairs);
+		result_add_pair_count(&call.result, histogram[i].pairs, !call.population->samples);
 		result_add_float(&call.result, histogram[i].cumulative_share);
+		result_add_exact(&call.result, !call.population->samples);
 		result_end_row(&call.result);
 	}
 	return end_call(&call);

@@ -9,8 +9,12 @@
 
 typedef struct PairSums
 {
-	int64 envious_pairs;
-	double envy;
+	union
+	{
+		int64 envious_pairs;
+		double sampled_rate;
+	};
+	double envy; /* the sum, or of a sample the mean */
 } PairSums;
 
 /* So many members of a group hold one lottery. */
@@ -21,7 +25,7 @@ typedef struct Holding
 } Holding;
 
 /* Groups go by their numbers here. */
-typedef struct GroupEnvySums
+struct GroupEnvySums
 {
 	Population *population;
 	int groups;
@@ -30,7 +34,8 @@ typedef struct GroupEnvySums
 	int64 *first_holding; /* of each lottery, and then the end */
 	PairSums *sums;       /* envier by envied */
 	NetEnvy net;
-} GroupEnvySums;
+	SampledPeople *sampled; /* of each group, or NULL */
+};
 
 /* Sorts the people's groups by lottery, then counts each lottery's run. */
 static void
@@ -182,56 +187,104 @@ walk_groups(GroupEnvySums *totals, double tolerance)
 	lotteries_free(&walk.lotteries);
 }
 
-static GroupEnvy
-summarise(const GroupEnvySums *totals, const EnvyGroup *envier, const EnvyGroup *envied,
-          double confidence)
+static void
+estimate_groups(GroupEnvySums *totals, double tolerance)
 {
-	PairSums sums = totals->sums[envier->number * totals->groups + envied->number];
-	int64 pairs = envier->people * (envied->people - (envier == envied));
-	double per_pair = pairs > 0 ? (double) pairs : NAN;
-	double trials = envier == envied ? envy_trials(envier->people)
-	                                 : (double) Min(envier->people, envied->people);
-	GroupEnvy envy = {.envier = envier,
-	                  .envied = envied,
-	                  .pairs = pairs,
-	                  .trials = trials,
-	                  .envious_pairs = sums.envious_pairs,
-	                  .rate = (double) sums.envious_pairs / per_pair,
-	                  .mean = sums.envy / per_pair,
-	                  .net = net_envy_mean(&totals->net, envier->number, envied->number)};
+	Population *population = totals->population;
+	int groups = totals->groups;
+	const SampledPeople *sampled = totals->sampled =
+	    samples_of_groups(population->samples, population->group_of, groups);
 
-	envy.rate_interval = binomial_interval(envy.rate, trials, confidence);
-	envy.net_interval = net_envy_interval(&totals->net, envier->number, envied->number, confidence);
-	return envy;
+	for (int i = 0; i < groups * groups; i++)
+	{
+		EnvyFigures figures = estimate_envy(&sampled[i / groups], &sampled[i % groups], tolerance,
+		                                    sampled_pairs(groups * groups));
+
+		totals->sums[i] = (PairSums){.sampled_rate = figures.rate, .envy = figures.mean};
+	}
+	for (int pass = 0; pass < 2; pass++)
+	{
+		for (int group = 0; group < groups; group++)
+			for (int i = 0; i < sampled[group].count; i++)
+			{
+				const double *person = sampled[group].persons[i];
+				const double *lottery = sampled_lottery(person, totals->outcomes);
+
+				work_check_interrupts();
+				(pass == 0 ? net_envy_sum_lottery : net_envy_vary_lottery)(&totals->net, group,
+				                                                           lottery, 1);
+				if (pass == 0)
+					net_envy_sum_person(&totals->net, group, person);
+				else
+					net_envy_vary_person(&totals->net, group, person, lottery);
+			}
+		if (pass == 0)
+			net_envy_find_means(&totals->net);
+	}
 }
 
-GroupEnvy *
-envy_between_groups(Population *population, double tolerance, double confidence, int *groups)
+GroupEnvySums *
+envy_between_groups(Population *population, double tolerance)
 {
-	int count = population->group_count;
-	size_t cells = (size_t) count * count;
-	GroupEnvy *table = WORK_ALLOC(GroupEnvy, cells);
-	GroupEnvySums totals = {.population = population,
-	                        .groups = count,
-	                        .outcomes = population->outcomes,
-	                        .sums = WORK_ALLOC(PairSums, cells),
-	                        .net = net_envy_new(count, population->outcomes)};
+	GroupEnvySums *totals = WORK_ALLOC(GroupEnvySums, 1);
+	int groups = population->group_count;
 
-	*groups = count;
-	if (population->people > 0)
+	*totals = (GroupEnvySums){.population = population,
+	                          .groups = groups,
+	                          .outcomes = population->outcomes,
+	                          .sums = WORK_ALLOC(PairSums, (size_t) groups * groups),
+	                          .net = net_envy_new(groups, population->outcomes)};
+	if (population->samples)
+		estimate_groups(totals, tolerance);
+	else if (population->people > 0)
 	{
-		find_holdings(&totals);
-		walk_groups(&totals, tolerance);
-		visit_holdings(&totals, net_envy_sum_lottery);
-		net_envy_find_means(&totals.net);
-		visit_holdings(&totals, net_envy_vary_lottery);
-		vary_people(&totals);
+		find_holdings(totals);
+		walk_groups(totals, tolerance);
+		visit_holdings(totals, net_envy_sum_lottery);
+		net_envy_find_means(&totals->net);
+		visit_holdings(totals, net_envy_vary_lottery);
+		vary_people(totals);
 	}
-	for (size_t i = 0; i < cells; i++)
-	{
-		work_check_interrupts();
-		table[i] = summarise(&totals, &population->groups[i / count],
-		                     &population->groups[i % count], confidence);
-	}
-	return table;
+	return totals;
+}
+
+static int64
+pairs_between(const GroupEnvySums *totals, int envier, int envied)
+{
+	const EnvyGroup *groups = totals->population->groups;
+
+	return groups[envier].people * (groups[envied].people - (envier == envied));
+}
+
+double
+group_envy_rate(const GroupEnvySums *totals, int envier, int envied)
+{
+	PairSums sums = totals->sums[envier * totals->groups + envied];
+
+	return totals->sampled
+	           ? sums.sampled_rate
+	           : (double) sums.envious_pairs / (double) pairs_between(totals, envier, envied);
+}
+
+GroupEnvy
+group_envy_of(const GroupEnvySums *totals, int envier, int envied, double confidence)
+{
+	const EnvyGroup *groups = totals->population->groups;
+	const SampledPeople *sampled = totals->sampled;
+	PairSums sums = totals->sums[envier * totals->groups + envied];
+	int64 pairs = pairs_between(totals, envier, envied);
+	int64 fewer = sampled ? Min(sampled[envier].count, sampled[envied].count)
+	                      : Min(groups[envier].people, groups[envied].people);
+	EnvyFigures figures = {!sampled, envier == envied ? envy_trials(fewer) : (double) fewer,
+	                       group_envy_rate(totals, envier, envied),
+	                       pairs == 0 ? NAN : sums.envy / (sampled ? 1 : (double) pairs), NAN};
+
+	return (GroupEnvy){&groups[envier],
+	                   &groups[envied],
+	                   pairs,
+	                   sums.envious_pairs,
+	                   figures,
+	                   binomial_interval(figures.rate, figures.trials, confidence),
+	                   net_envy_mean(&totals->net, envier, envied),
+	                   net_envy_interval(&totals->net, envier, envied, confidence)};
 }

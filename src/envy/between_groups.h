@@ -10,17 +10,20 @@ typedef struct GroupEnvy
 	const EnvyGroup *envier;
 	const EnvyGroup *envied;
 	int64 pairs;
-	int64 envious_pairs;
-	double trials; /* independent pairs that the rate is worth */
-	double rate;
+	int64 envious_pairs; /* if the figures are exact */
+	EnvyFigures figures;
 	Range rate_interval;
-	double mean;
 	double net;
 	Range net_interval;
 } GroupEnvy;
 
-/* A square table in the groups' order, with a row for each envier; `groups` gets its side. */
-extern GroupEnvy *envy_between_groups(Population *population, double tolerance, double confidence,
-                                      int *groups);
+typedef struct GroupEnvySums GroupEnvySums;
+
+extern GroupEnvySums *envy_between_groups(Population *population, double tolerance);
+
+/* Groups go by their numbers. The first is quick, and the second adds the intervals. */
+extern double group_envy_rate(const GroupEnvySums *totals, int envier, int envied);
+extern GroupEnvy group_envy_of(const GroupEnvySums *totals, int envier, int envied,
+                               double confidence);
 
 #endif

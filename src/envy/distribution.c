@@ -9,6 +9,9 @@
 /* Few people can widen the range once it has been tried on a few, so rounds start small. */
 #define FIRST_ROUND 128
 
+/* Of a bin's width. A bin includes its upper edge, however that rounds. */
+#define EDGE_SLACK 1e-9
+
 static void
 widen_range(Range *range, Walk *candidates)
 {
@@ -99,11 +102,45 @@ edge(Range range, int number, int count)
 	return (range.low * (count - number) + range.high * number) / count;
 }
 
+/* These two return the range. If it has no width, they count nothing. */
+static Range
+count_all_pairs(EnvyBin *histogram, Population *population, int count)
+{
+	Lotteries lotteries = lotteries_pack(population->table, NULL);
+	Range range = find_range(population, &lotteries);
+	double per_unit = count / (range.high - range.low);
+
+	if (isfinite(per_unit))
+		count_pairs(histogram, population, &lotteries, (Bins){count, range.low, per_unit});
+	lotteries_free(&lotteries);
+	return range;
+}
+
+static Range
+count_sampled_pairs(EnvyBin *histogram, const Population *population, int count)
+{
+	double *envies;
+	size_t pairs = sampled_envies(&population->sampled, sampled_pairs(1), &envies);
+	Range range = {0, 0};
+
+	for (size_t i = 0; i < pairs; i++)
+		range = (Range){Min(range.low, envies[i]), Max(range.high, envies[i])};
+
+	double per_unit = count / (range.high - range.low);
+
+	for (size_t i = 0; i < pairs && isfinite(per_unit); i++)
+		histogram[(int) Min(Max(ceil((envies[i] - range.low) * per_unit - EDGE_SLACK) - 1, 0),
+		                    count - 1)]
+		    .pairs++;
+	work_free(envies);
+	return range;
+}
+
 EnvyBin *
 envy_histogram(Population *population, int *count)
 {
 	EnvyBin *histogram = WORK_ALLOC(EnvyBin, *count);
-	double pairs = (double) envy_pair_count(population->people);
+	int64 pairs = 0;
 	int64 so_far = 0;
 
 	if (population->people < 2)
@@ -112,24 +149,22 @@ envy_histogram(Population *population, int *count)
 		return histogram;
 	}
 
-	Lotteries lotteries = lotteries_pack(population->table, NULL);
-	Range range = find_range(population, &lotteries);
-	double per_unit = *count / (range.high - range.low);
+	Range range = population->samples ? count_sampled_pairs(histogram, population, *count)
+	                                  : count_all_pairs(histogram, population, *count);
 
-	if (isfinite(per_unit))
-		count_pairs(histogram, population, &lotteries, (Bins){*count, range.low, per_unit});
-	else
+	for (int i = 0; i < *count; i++)
+		pairs += histogram[i].pairs;
+	if (pairs == 0)
 	{
 		*count = 1;
-		histogram[0].pairs = (int64) envy_pair_count(population->people);
+		histogram[0].pairs = pairs = (int64) envy_pair_count(population->people);
 	}
 	for (int i = 0; i < *count; i++)
 	{
 		so_far += histogram[i].pairs;
 		histogram[i].low = edge(range, i, *count);
 		histogram[i].high = edge(range, i + 1, *count);
-		histogram[i].cumulative_share = (double) so_far / pairs;
+		histogram[i].cumulative_share = (double) so_far / (double) pairs;
 	}
-	lotteries_free(&lotteries);
 	return histogram;
 }

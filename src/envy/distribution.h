@@ -11,7 +11,7 @@ typedef struct EnvyBin
 {
 	double low;
 	double high;
-	int64 pairs;
+	int64 pairs; /* of a sampled population: among those compared */
 	double cumulative_share;
 } EnvyBin;
 

@@ -16,6 +16,13 @@
 #include "pg/scratch.h"
 #include "pg/settings.h"
 
+/* Of envyfree.max_memory. The rest is for the spools, and the samples that would replace it all. */
+#define EXACT_SHARE 0.6
+
+/* What envy between groups needs besides. */
+#define GROUP_BYTES_PER_PERSON 2.0
+#define GROUP_BYTES_PER_LOTTERY 48.0
+
 /* The query's columns; the groups' follow. */
 enum
 {
@@ -54,6 +61,15 @@ add_lottery(Population *population, const double *lottery)
 	return lottery_table_add(population->table, lottery, 1);
 }
 
+static double *
+certainty_of(int outcome, int outcomes)
+{
+	double *lottery = palloc0(outcomes * sizeof(double));
+
+	lottery[outcome] = 1;
+	return lottery;
+}
+
 static int
 add_outcome(PopulationReader *reader, int outcome)
 {
@@ -63,12 +79,7 @@ add_outcome(PopulationReader *reader, int outcome)
 	if (*known)
 		lottery_table_entry(population->table, *known - 1)->holders++;
 	else
-	{
-		double *certainty = WORK_ALLOC(double, population->outcomes);
-
-		certainty[outcome] = 1;
-		*known = add_lottery(population, certainty) + 1;
-	}
+		*known = add_lottery(population, certainty_of(outcome, population->outcomes)) + 1;
 	return *known - 1;
 }
 
@@ -150,6 +161,76 @@ read_vectors(const PopulationReader *reader, const TupleTableSlot *row, Vector *
 	return vector_read(utility, row->tts_values[COLUMN_UTILITY], "utility");
 }
 
+static inline bool
+can_count(const PopulationReader *reader)
+{
+	const Population *population = reader->population;
+	const LotteryTable *table = population->table;
+	double people = (double) population->people;
+	double bytes = (double) lottery_table_size(
+	                   table->outcomes, table->capacity * (lottery_table_is_full(table) ? 2 : 1)) +
+	               walk_memory(table->outcomes, table->count);
+
+	if (reader->grouping)
+		bytes += GROUP_BYTES_PER_PERSON * people + GROUP_BYTES_PER_LOTTERY * table->count;
+	return people * table->count <= max_comparisons && bytes <= EXACT_SHARE * max_memory_bytes();
+}
+
+/* Gives the people so far to the samples, and frees what held them. */
+static pg_noinline void
+turn_to_samples(const PopulationReader *reader)
+{
+	Population *population = reader->population;
+	MemoryContext caller = MemoryContextSwitchTo(reader->memory);
+	LotteryDealer dealer = {population->table};
+	Walk walk = {0};
+
+	population->samples = samples_begin(population->outcomes);
+	population_rewind(population);
+	while (population_next_people(population, &walk))
+		for (int64 i = 0; i < walk.people; i++)
+		{
+			const PersonTag *tag = population_next_tag(population);
+
+			work_check_interrupts();
+			samples_add(population->samples, tag ? tag->combination : -1,
+			            walk.persons + i * person_size(population->outcomes),
+			            tag ? lottery_table_entry(population->table, tag->lottery)->probabilities
+			                : deal_lottery(&dealer));
+		}
+	population_end(population);
+	spool_begin(&population->persons);
+	spool_begin(&population->tags);
+	work_free(population->table);
+	population->table = NULL;
+	MemoryContextSwitchTo(caller);
+}
+
+static inline void
+check_could_envy(const PopulationReader *reader, const double *person, int outcomes)
+{
+	if (likely(reader->population->could_envy))
+		return;
+
+	Range reach = person_reach(person, outcomes);
+
+	reader->population->could_envy =
+	    reach.high - reach.low > envy_threshold(reader->tolerance, person_slack(person, outcomes));
+}
+
+/* `lottery` is NULL for a single outcome. */
+static void
+sample_person(const PopulationReader *reader, int combination, const Vector *utility,
+              Expectation own, const double *lottery, int outcome)
+{
+	double person[MAX_OUTCOMES + 1];
+
+	person_fill(person, utility->values, own, utility->length);
+	check_could_envy(reader, person, utility->length);
+	samples_add(reader->population->samples, combination, person,
+	            lottery ? lottery : certainty_of(outcome, utility->length));
+}
+
 static void
 read_person(TupleTableSlot *row, void *context)
 {
@@ -160,6 +241,7 @@ read_person(TupleTableSlot *row, void *context)
 	Vector utility;
 	Vector lottery;
 	Expectation own;
+	int outcome = 0;
 
 	if (population->ids)
 		ids_add(population->ids, tag.id, row->tts_isnull[COLUMN_ID]);
@@ -171,43 +253,41 @@ read_person(TupleTableSlot *row, void *context)
 		return;
 	}
 	check_utility(&utility, population->outcomes);
-	if (population->people == 0)
+	if (population->people++ == 0)
 		begin_table(reader, utility.length);
 	if (population->has_lotteries)
-	{
 		own = check_lottery(&lottery, &utility);
-		tag.lottery = add_lottery(population, lottery.values);
-	}
 	else
 	{
-		int outcome =
+		outcome =
 		    read_outcome(reader->outcomes_are_floats ? whole_number(DatumGetFloat8(allocation))
 		                                             : DatumGetInt64(allocation),
 		                 utility.length);
-
 		own = (Expectation){utility.values[outcome], fabs(utility.values[outcome])};
-		tag.lottery = add_outcome(reader, outcome);
 	}
-	check_comparisons(++population->people, population->table->count);
+	tag.combination = reader->grouping ? add_to_group(reader, row, false) : -1;
+	if (population->samples)
+	{
+		sample_person(reader, tag.combination, &utility, own,
+		              population->has_lotteries ? lottery.values : NULL, outcome);
+		return;
+	}
 
 	double *person =
 	    spool_append(&population->persons, person_size(utility.length) * sizeof(double));
 
+	tag.lottery = population->has_lotteries ? add_lottery(population, lottery.values)
+	                                        : add_outcome(reader, outcome);
+	tag.own_utility = own.utility;
 	person_fill(person, utility.values, own, utility.length);
 	population->table->has_lopsided_person |= person_is_lopsided(person, utility.length);
-	if (unlikely(!population->could_envy))
-	{
-		Range reach = person_reach(person, utility.length);
-
-		population->could_envy =
-		    reach.high - reach.low >
-		    envy_threshold(reader->tolerance, person_slack(person, utility.length));
-	}
-	tag.own_utility = own.utility;
-	if (reader->grouping)
-		tag.combination = add_to_group(reader, row, false);
+	check_could_envy(reader, person, utility.length);
 	if (population->ids || reader->grouping)
 		add_tag(population, &tag);
+	if (population->ids)
+		check_comparisons(population->people, population->table->count);
+	else if (unlikely(!can_count(reader)))
+		turn_to_samples(reader);
 }
 
 static char *
@@ -266,6 +346,8 @@ end_reading(const PopulationReader *reader)
 		ids_finish(reader->population->ids);
 	if (reader->grouping)
 		finish_groups(reader);
+	if (reader->population->samples)
+		reader->population->sampled = reservoir_people(reader->population->samples->everyone);
 	return reader->population;
 }
 
@@ -419,4 +501,22 @@ population_totals(Population *population, double tolerance)
 		walk_totals(&walk, &totals);
 	lotteries_free(&walk.lotteries);
 	return totals;
+}
+
+double
+population_minority(const Population *population)
+{
+	const SampledPeople *sampled = &population->sampled;
+	int outcomes = population->outcomes;
+	int64 alike = 0;
+
+	for (int i = 0; population->table && i < population->table->count; i++)
+		alike = Max(alike, lottery_table_entry(population->table, i)->holders);
+	if (population->table)
+		return (double) (population->people - alike);
+	for (int i = 0; i < sampled->count; i++)
+		alike += memcmp((const void *) sampled_lottery(sampled->persons[i], outcomes),
+		                (const void *) sampled_lottery(sampled->persons[0], outcomes),
+		                outcomes * sizeof(double)) == 0;
+	return (double) population->people * (1 - (double) alike / sampled->count);
 }

@@ -1,6 +1,6 @@
 /*
  * A source's people, read once and kept for the pair walk. The people can spill to disk: only the
- * distinct lotteries must fit into memory.
+ * distinct lotteries must fit into memory. Past the limits, people without ids are sampled.
  */
 #ifndef ENVYFREE_ENVY_POPULATION_H
 #define ENVYFREE_ENVY_POPULATION_H
@@ -8,6 +8,7 @@
 #include "utils/tuplestore.h"
 
 #include "core/envy/totals.h"
+#include "envy/sampling.h"
 #include "pg/ids.h"
 #include "pg/spool.h"
 #include "reading/grouping.h"
@@ -48,8 +49,10 @@ typedef struct Population
 	int64 skipped;
 	int outcomes;
 	bool has_lotteries;
-	bool could_envy;     /* someone's utilities lie further apart than the tolerance */
-	LotteryTable *table; /* NULL without people */
+	bool could_envy;        /* someone's utilities lie further apart than the tolerance */
+	LotteryTable *table;    /* NULL without people, and with `samples` */
+	PeopleSamples *samples; /* or NULL */
+	SampledPeople sampled;  /* with those: of everyone */
 	Ids *ids;
 	int group_count;
 	EnvyGroup *groups;
@@ -89,6 +92,10 @@ extern bool population_next_people(Population *population, Walk *walk);
 /* The next tag, which lasts until the next call; NULL after the last. */
 extern const PersonTag *population_next_tag(Population *population);
 
+/* For one that is not sampled. */
 extern EnvyTotals population_totals(Population *population, double tolerance);
+
+/* About how many people do not hold the commonest lottery; 0 only if it found none. */
+extern double population_minority(const Population *population);
 
 #endif

@@ -29,9 +29,13 @@ extern void summary_merge_heads(SummaryHead *head, const SummaryHead *other);
 extern bool summary_head_is_valid(const SummaryHead *head);
 
 /* The envy_stats record. `head` is NULL if there were no rows. */
-extern Datum summary_record(FunctionCallInfo fcinfo, const SummaryHead *head,
-                            const EnvyTotals *totals, const char *allocation_kind);
+extern Datum summary_record(FunctionCallInfo fcinfo, const SummaryHead *head, EnvyFigures figures,
+                            PairCount envious_pairs, const char *allocation_kind);
 
-extern void result_add_pair_count(ResultBuilder *result, PairCount pairs);
+/* NULL unless it is known. */
+extern void result_add_pair_count(ResultBuilder *result, PairCount pairs, bool is_known);
+
+/* The last column, which an installed version 0.1.0 lacks. */
+extern void result_add_exact(ResultBuilder *result, bool is_exact);
 
 #endif

@@ -152,5 +152,5 @@ envy_outcomes_final(PG_FUNCTION_ARGS)
 	const SummaryHead *head = state_read(fcinfo, 0, &outcome_summary);
 	EnvyTotals totals = head ? totals_of(head) : (EnvyTotals){0};
 
-	return summary_record(fcinfo, head, &totals, "outcomes");
+	return summary_record(fcinfo, head, envy_figures(&totals), totals.envious_pairs, "outcomes");
 }

@@ -74,7 +74,7 @@ summary_head_is_valid(const SummaryHead *head)
 }
 
 void
-result_add_pair_count(ResultBuilder *result, PairCount pairs)
+result_add_pair_count(ResultBuilder *result, PairCount pairs, bool is_known)
 {
 	const int64 unit = INT64CONST(1) << 62;
 	Numeric count = int64_to_numeric((int64) (pairs % unit));
@@ -86,31 +86,40 @@ result_add_pair_count(ResultBuilder *result, PairCount pairs)
 		count = numeric_add_opt_error(
 		    count, numeric_mul_opt_error(units, int64_to_numeric(unit), NULL), NULL);
 	}
-	result_add_pointer(result, count);
+	result_add_pointer(result, is_known ? count : NULL);
+}
+
+void
+result_add_exact(ResultBuilder *result, bool is_exact)
+{
+	if (result_has_more_columns(result))
+		result_add_datum(result, BoolGetDatum(is_exact));
 }
 
 Datum
-summary_record(FunctionCallInfo fcinfo, const SummaryHead *head, const EnvyTotals *totals,
-               const char *allocation_kind)
+summary_record(FunctionCallInfo fcinfo, const SummaryHead *head, EnvyFigures figures,
+               PairCount envious_pairs, const char *allocation_kind)
 {
-	bool has_pairs = totals->people >= 2;
+	int64 people = head ? head->people : 0;
 	ResultBuilder result;
 
 	result_begin_record(&result, fcinfo);
-	result_add_integer(&result, totals->people);
+	result_add_integer(&result, people);
 	result_add_integer(&result, head ? head->skipped : 0);
-	result_add_pair_count(&result, envy_pair_count(totals->people));
-	result_add_pair_count(&result, totals->envious_pairs);
-	result_add_float(&result, envy_rate(totals));
-	result_add_interval(&result,
-	                    envy_rate_interval(totals, head ? head->confidence : DEFAULT_CONFIDENCE));
-	result_add_float(&result, envy_mean(totals));
-	result_add_float(&result, has_pairs ? totals->max_envy : NAN);
-	if (has_pairs)
-		result_add_datum(&result, BoolGetDatum(totals->envious_pairs == 0));
+	result_add_pair_count(&result, envy_pair_count(people), true);
+	result_add_pair_count(&result, envious_pairs, figures.is_exact);
+	result_add_float(&result, figures.rate);
+	result_add_interval(&result, binomial_interval(figures.rate, figures.trials,
+	                                               head ? head->confidence : DEFAULT_CONFIDENCE));
+	result_add_float(&result, figures.mean);
+	result_add_float(&result, figures.max);
+	/* A sample can show envy, but not that there is none. */
+	if (figures.rate > 0 || (figures.rate == 0 && figures.is_exact))
+		result_add_datum(&result, BoolGetDatum(figures.rate == 0));
 	else
 		result_add_null(&result);
 	result_add_text(&result, allocation_kind);
+	result_add_exact(&result, figures.is_exact);
 	return result_end_record(&result);
 }
 

@@ -138,26 +138,42 @@ list_waiting(TopPairs *top_pairs)
 		prune(top_pairs);
 }
 
+/* The most envious go first, so that the cutoff rises at once, whatever the order of the rows. */
 static void
 screen_people(TopPairs *top_pairs, Population *population, const Walk *walk)
 {
 	size_t size = person_size(population->outcomes);
+	/* Here `lottery` is the person's place in the walk. */
+	EnviedLottery *people = WORK_ALLOC(EnviedLottery, walk->people);
+	MemoryContext id_memory = new_id_memory();
+	MemoryContext caller = MemoryContextSwitchTo(id_memory);
+	int64 count = 0;
 
-	for (int64 i = 0; i < walk->people; i++)
+	for (int i = 0; i < walk->people; i++)
 	{
 		Datum id = population_next_tag(population)->id;
+
+		if (walk->by_person[i].envies > 0 && may_make_top(top_pairs, walk->by_person[i].max, id))
+			people[count++] =
+			    (EnviedLottery){walk->by_person[i].max, ids_copy(top_pairs->ids, id), i};
+	}
+	MemoryContextSwitchTo(caller);
+	if (top_pairs->top > 0)
+		sort_worst_first(people, count, top_pairs);
+	for (int64 i = 0; i < count && may_make_top(top_pairs, people[i].envy, people[i].envier); i++)
+	{
 		int64 place = top_pairs->waiting.people;
 
-		if (walk->by_person[i].envies == 0 || !may_make_top(top_pairs, walk->by_person[i].max, id))
-			continue;
-		memcpy(top_pairs->waiting_persons + place * size, walk->persons + i * size,
+		memcpy(top_pairs->waiting_persons + place * size, walk->persons + people[i].lottery * size,
 		       size * sizeof(double));
-		top_pairs->waiting_ids[place] = keep_id(top_pairs, id);
+		top_pairs->waiting_ids[place] = keep_id(top_pairs, people[i].envier);
 		/* Without a cutoff everything is kept, so get one from the first person alone. */
 		if (++top_pairs->waiting.people == WALK_BLOCK ||
 		    (top_pairs->top > 0 && top_pairs->count == 0))
 			list_waiting(top_pairs);
 	}
+	MemoryContextDelete(id_memory);
+	work_free(people);
 }
 
 EnviedLottery *

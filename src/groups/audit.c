@@ -19,6 +19,8 @@ typedef struct Breakdown
 	GroupCounts **group_of; /* for each combination */
 	int *stratum_of;
 	List *tables;
+	Dictionary distinct; /* groups, which many strata share */
+	List *subjects;      /* of those */
 } Breakdown;
 
 static int
@@ -49,14 +51,19 @@ compare_groups(const void *left, const void *right, void *context)
 }
 
 static void
-add_group(GroupTable *table, GroupValues values)
+add_group(Breakdown *breakdown, GroupTable *table, GroupValues values)
 {
 	check_group_count(table->group_count + 1);
 
 	GroupCounts *group = &table->groups[table->group_count++];
+	int number = dictionary_add(&breakdown->distinct, (const char *) values,
+	                            list_length(table->attributes) * (int) sizeof(Category *));
 
+	if (number == list_length(breakdown->subjects))
+		breakdown->subjects =
+		    lappend(breakdown->subjects, group_subject(values, table->attributes));
 	group->values = values;
-	group->subject = group_subject(values, table->attributes);
+	group->subject = list_nth(breakdown->subjects, number);
 	group->is_unknown = !group_is_known(values, list_length(table->attributes));
 }
 
@@ -85,6 +92,7 @@ break_down(const GroupRequest *request, Breakdown *breakdown)
 	GroupTable *table = NULL;
 	int filled = 0;
 
+	breakdown->distinct = dictionary_new();
 	breakdown->groups = groups;
 	breakdown->group_count = group_count;
 	breakdown->group_of = WORK_ALLOC(GroupCounts *, count);
@@ -103,7 +111,7 @@ break_down(const GroupRequest *request, Breakdown *breakdown)
 		}
 		if (i == 0 || compare_groups(&order[i - 1], &order[i], breakdown) != 0)
 		{
-			add_group(table, values + breakdown->first_attribute);
+			add_group(breakdown, table, values + breakdown->first_attribute);
 			filled++;
 		}
 		breakdown->group_of[order[i]] = &groups[filled - 1];
@@ -112,14 +120,14 @@ break_down(const GroupRequest *request, Breakdown *breakdown)
 	breakdown->tables = tables;
 }
 
-static void
-set_min_people(GroupTable *table, double min_size)
+double
+table_min_people(const GroupTable *table, double min_size)
 {
 	double people = 0;
 
 	for (int i = 0; i < table->group_count; i++)
 		people += (double) group_people(&table->groups[i], METRIC_SELECTION_RATE);
-	table->min_people = min_size < 1 ? fmax(1, min_size * people * (1 - SHARE_SLACK)) : min_size;
+	return min_size < 1 ? fmax(1, min_size * people * (1 - SHARE_SLACK)) : min_size;
 }
 
 /* `counting` keeps the cutoffs of the first breakdown that it meets. */
@@ -140,7 +148,8 @@ fill_breakdown(Breakdown *breakdown, Counting *counting)
 	if (counting->request->membership && counting->request->prediction)
 		infer_rates(counting);
 	foreach (cell, breakdown->tables)
-		set_min_people(lfirst(cell), counting->request->min_size);
+		((GroupTable *) lfirst(cell))->min_people =
+		    table_min_people(lfirst(cell), counting->request->min_size);
 	for (int i = 0; i < grouping_count(breakdown->combinations); i++)
 		((GroupTable *) list_nth(breakdown->tables, breakdown->stratum_of[i]))->cutoff =
 		    counting->cutoffs[i];

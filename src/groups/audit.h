@@ -39,6 +39,9 @@ group_is_compared(const GroupTable *table, const GroupCounts *group, Metric metr
 	return !group->is_unknown && (double) group_people(group, metric) >= table->min_people;
 }
 
+/* What a min_size, which may be a share, comes to in this table. */
+extern double table_min_people(const GroupTable *table, double min_size);
+
 /* Call it in a job, with a settled request. */
 extern GroupAudit group_audit(const Source *source, const GroupRequest *request);
 

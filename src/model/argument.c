@@ -9,6 +9,7 @@
 #include "lib/ilist.h"
 #include "utils/memutils.h"
 
+#include "core/base/hash.h"
 #include "model/argument.h"
 #include "pg/settings.h"
 
@@ -49,14 +50,15 @@ typedef struct ModelCache
 	MemoryContextCallback on_free;
 	MemoryContext memory;
 	models_hash *models; /* NULL while empty */
-	uint64 emptyings;
+	size_t bytes;
+	uint64 evictions;
 } ModelCache;
 
 typedef struct CallSite
 {
 	ModelCache *cache;
 	CachedModel last;
-	uint64 emptyings; /* the cache's, when `last` was found */
+	uint64 evictions; /* the cache's, when `last` was found */
 	void *extra;
 } CallSite;
 
@@ -109,6 +111,30 @@ unpack_enough(struct varlena *packed)
 	return pg_detoast_datum(packed);
 }
 
+static size_t
+bytes_of(const CachedModel *entry)
+{
+	return GetMemoryChunkSpace((void *) entry->model) + GetMemoryChunkSpace((void *) entry->packed);
+}
+
+/* At random: if rows take turns among more models than fit, dropping the oldest would miss every
+ * time. */
+static void
+evict_one(ModelCache *cache)
+{
+	models_iterator each;
+
+	models_start_iterate_at(cache->models, &each,
+	                        (uint32) hash_mix(++cache->evictions) & cache->models->sizemask);
+
+	CachedModel victim = *models_iterate(cache->models, &each);
+
+	cache->bytes -= bytes_of(&victim);
+	models_delete(cache->models, victim.packed);
+	pfree((void *) victim.model);
+	pfree((void *) victim.packed);
+}
+
 /* An error at any step leaves the cache valid: PL/pgSQL can catch it and call again. */
 static CachedModel *
 add_model(ModelCache *cache, struct varlena *packed)
@@ -116,19 +142,17 @@ add_model(ModelCache *cache, struct varlena *packed)
 	struct varlena *unpacked = unpack_enough(packed);
 	bool found;
 
-	if (MemoryContextMemAllocated(cache->memory, false) > spill_memory_kb() * (Size) 1024)
-	{
-		cache->models = NULL;
-		cache->emptyings++;
-		MemoryContextReset(cache->memory);
-	}
 	if (!cache->models)
 		cache->models = models_create(cache->memory, 4, NULL);
+	while (cache->models->members > 0 &&
+	       (double) (cache->bytes + VARSIZE(unpacked)) > MODEL_CACHE_SHARE * max_memory_bytes())
+		evict_one(cache);
 
 	const Model *model = copy_into(cache->memory, unpacked);
 	CachedModel *entry = models_insert(cache->models, copy_into(cache->memory, packed), &found);
 
 	entry->model = model;
+	cache->bytes += bytes_of(entry);
 	pfree(unpacked);
 	return entry;
 }
@@ -150,7 +174,7 @@ find_model(FmgrInfo *function, struct varlena *packed)
 
 	if (!entry)
 		entry = add_model(cache, packed);
-	*site = (CallSite){cache, *entry, cache->emptyings, site->extra};
+	*site = (CallSite){cache, *entry, cache->evictions, site->extra};
 	return entry->model;
 }
 
@@ -167,7 +191,7 @@ head_argument(FunctionCallInfo fcinfo)
 
 	const CallSite *site = fcinfo->flinfo->fn_extra;
 
-	if (site && site->cache && site->emptyings == site->cache->emptyings &&
+	if (site && site->cache && site->evictions == site->cache->evictions &&
 	    same_bytes(site->last.packed, packed))
 		return site->last.model;
 	return find_model(fcinfo->flinfo, packed);

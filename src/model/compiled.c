@@ -4,14 +4,14 @@
 #include "lib/ilist.h"
 #include "utils/float.h"
 
+#include "core/base/hash.h"
 #include "model/compiled.h"
 #include "model/forest.h"
 #include "pg/job.h"
 #include "pg/scratch.h"
 #include "pg/settings.h"
 
-/* Of envyfree.max_memory: while a transaction runs, and after it. */
-#define BUSY_SHARE 0.25
+/* Of envyfree.max_memory, between transactions. */
 #define IDLE_SHARE 0.0625
 
 /* They are searched one by one. */
@@ -30,6 +30,7 @@ typedef struct KeptModel
 static dlist_head kept = DLIST_STATIC_INIT(kept);
 static size_t kept_bytes;
 static int kept_count;
+static uint64 evictions;
 
 static void
 forget_down_to(double share, int spared)
@@ -37,12 +38,19 @@ forget_down_to(double share, int spared)
 	while (kept_count > spared &&
 	       (kept_count > MAX_KEPT_MODELS || (double) kept_bytes > share * max_memory_bytes()))
 	{
-		KeptModel *oldest = dlist_tail_element(KeptModel, link, &kept);
+		dlist_node *link = dlist_tail_node(&kept);
 
-		dlist_delete(&oldest->link);
-		kept_bytes -= oldest->bytes;
+		/* While rows take turns among more models than fit, the oldest is the next to be wanted. */
+		for (uint64 steps = spared > 0 ? hash_mix(++evictions) % (kept_count - spared) : 0;
+		     steps > 0; steps--)
+			link = link->prev;
+
+		KeptModel *victim = dlist_container(KeptModel, link, link);
+
+		dlist_delete(link);
+		kept_bytes -= victim->bytes;
 		kept_count--;
-		MemoryContextDelete(oldest->memory);
+		MemoryContextDelete(victim->memory);
 	}
 }
 
@@ -93,7 +101,7 @@ compile(Datum value)
 	kept_bytes += entry->bytes;
 	kept_count++;
 	job_end(&job);
-	forget_down_to(BUSY_SHARE, 1);
+	forget_down_to(MODEL_CACHE_SHARE, 1);
 	return entry;
 }
 

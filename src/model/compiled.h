@@ -9,6 +9,10 @@
 #include "core/forest/scorer.h"
 #include "model/model.h"
 
+/* Of envyfree.max_memory, for the models that a query has unpacked, and again for those compiled.
+ */
+#define MODEL_CACHE_SHARE 0.25
+
 /* Both last until the next call below. */
 typedef struct CompiledModel
 {

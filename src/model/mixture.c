@@ -2,7 +2,7 @@
 #include "postgres.h"
 
 #include "core/base/limits.h"
-#include "core/train/random.h"
+#include "core/base/random.h"
 #include "model/mixture_inputs.h"
 #include "model/numbers.h"
 #include "model/text.h"

@@ -189,6 +189,21 @@ check_with_copies(const StateKind *kind, double bytes)
 		reject_memory(bytes, "Without parallel workers, fewer copies are held.");
 }
 
+double
+state_room(FunctionCallInfo fcinfo)
+{
+	bool is_partial = fcinfo->context && IsA(fcinfo->context, AggState) &&
+	                  DO_AGGSPLIT_SKIPFINAL(((AggState *) fcinfo->context)->aggsplit);
+
+	return Min(MAX_STATE_BYTES, max_memory_bytes() / (is_partial ? COPIES_OF_PART : 1));
+}
+
+double
+state_room_to_merge(void)
+{
+	return Min(MAX_STATE_BYTES, max_memory_bytes() / COPIES_OF_WHOLE);
+}
+
 /* A hashed GROUP BY spills only new groups. Those in memory can grow far past work_mem. */
 static void
 check_all_states(const StateHeader *grown, const Node *caller, MemoryContext aggregate_memory)

@@ -50,6 +50,11 @@ extern void *state_new(const StateKind *kind, size_t size);
 /* The state itself if it has `size` bytes, else one grown with zeroes, which may have moved. */
 extern void *state_reserve(void *state, size_t size);
 
+/* The most that a state may take in a transition function, or in a merge, given a parallel plan's
+ * copies. */
+extern double state_room(FunctionCallInfo fcinfo);
+extern double state_room_to_merge(void);
+
 /* The bytes in all of this process's states that state_reserve() has made large. */
 extern size_t state_large_bytes(void);
 

@@ -18,14 +18,15 @@ typedef struct Histogram
 } Histogram;
 
 /*
- * The bin that holds the tolerance becomes two bars, by the exact count of envious pairs.
+ * The bin that holds the tolerance becomes two bars, by the share of envious pairs.
  * Otherwise the many pairs with an envy of just 0 would seem to lie beyond a tolerance of 0.
  */
 static Histogram
-read_histogram(const JsonbValue *bins, double tolerance, double envious_pairs)
+read_histogram(const JsonbValue *bins, double tolerance, double rate)
 {
 	Histogram histogram = {WORK_ALLOC(double, field_length(bins) + 1), .envy = {NAN, NAN}};
 	double *pairs = histogram.pairs;
+	double beyond = 0;
 
 	for (int i = 0; i < field_length(bins); i++)
 	{
@@ -39,10 +40,11 @@ read_histogram(const JsonbValue *bins, double tolerance, double envious_pairs)
 		if (low <= tolerance)
 			histogram.first_envious = histogram.count;
 		else
-			envious_pairs -= pairs[i];
+			beyond += pairs[i];
 	}
 
 	int next = histogram.first_envious;
+	double envious_pairs = rint(rate * histogram.total) - beyond;
 
 	if (next > 0 && envious_pairs > 0)
 	{
@@ -106,8 +108,7 @@ html_distribution(Writer *page, const ReportView *report)
 			continue;
 
 		double tolerance = fmax(0, field_number(finding->detail, "tolerance"));
-		Histogram histogram =
-		    read_histogram(bins, tolerance, field_number(finding->detail, "envious_pairs"));
+		Histogram histogram = read_histogram(bins, tolerance, finding->numbers.value);
 
 		write_text(
 		    page,

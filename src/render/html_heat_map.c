@@ -6,8 +6,8 @@
 #include "core/base/work.h"
 #include "pg/dictionary.h"
 #include "render/html_parts.h"
+#include "report/envy_pairs.h"
 
-#define MAX_SHOWN_GROUPS 80
 #define MAX_GROUPS_WITH_FIGURES 6
 #define MAX_COLUMN_NUMBERS 12
 #define LISTED_PAIRS 5
@@ -216,7 +216,7 @@ write_map(Writer *page, HeatMap *map, double limit)
 	/* Rates that are all far below the limit should not look dark. */
 	double darkest = fmax(map->highest, limit);
 	int total = list_length(map->groups);
-	int count = Min(total, MAX_SHOWN_GROUPS);
+	int count = Min(total, MAX_MAPPED_GROUPS);
 	int row_height = count <= MAX_GROUPS_WITH_FIGURES ? 44 : count <= 24 ? 22 : 14;
 	ListCell *item;
 

@@ -159,8 +159,17 @@ add_left_out(Draft *draft, const GapCheck *check, const GapVerdict *verdict)
 		add_note(&draft->note, "a rate of 0 gives no ratio");
 	else if (standings->table->roles[verdict->gap.lowest] == ROLE_EXCLUDED ||
 	         standings->table->roles[verdict->gap.highest] == ROLE_EXCLUDED)
-		add_note(&draft->note,
-		         "that group was to be left out for its size, but is clearly outside the limit");
+		add_note(
+		    &draft->note,
+		    psprintf(
+		        "the group %s was to be left out for its size, but is clearly outside the limit",
+		        group_name(
+		            table
+		                ->groups[standings->table->roles[verdict->gap.lowest] == ROLE_EXCLUDED
+		                             ? verdict->gap.lowest
+		                             : verdict->gap.highest]
+		                .values,
+		            list_length(table->attributes))));
 	if (verdict->gap.lowest != NO_GROUP)
 		note_groups(draft, roles[ROLE_NONE], "without such a rate", "left out");
 	if (is_backwards)

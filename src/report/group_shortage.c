@@ -146,6 +146,11 @@ table_sameness(Reporter *reporter, const GroupAudit *audit, const GroupTable *ta
 	bool has_one_decision = is_suspiciously_uniform(reporter, keys[1], sizeof(keys[1]),
 	                                                table_minority(audit, table), people);
 
+	for (const GroupCounts *group = table->groups; group < table->groups + table->group_count;
+	     group++)
+		if (group->inferred && compared_people(table, group) > 0 &&
+		    !rate_is_defined(group->inferred[METRIC_SELECTION_RATE]))
+			return "the probabilities do not tell the groups apart";
 	if (has_one_group)
 		return "there are fewer than two groups to compare";
 	return has_one_decision ? "everyone gets the same decision" : NULL;

@@ -74,7 +74,12 @@ write_other_failures(Writer *writer, const Finding *finding)
 		    strcmp(name, field_text(field_get(finding->detail, "lowest"))) == 0 ||
 		    strcmp(name, field_text(field_get(finding->detail, "highest"))) == 0)
 			continue;
-		write_text(writer, listed++ == 0 ? " Also outside the limit: " : ", ");
+		if (listed++ == 0)
+		{
+			write_text(writer, " Also too far from ");
+			write_group(writer, field_get(finding->detail, "benchmark"), false);
+		}
+		write_text(writer, listed == 1 ? ": " : ", ");
 		write_group(writer, field_get(entry, "group"), false);
 		write_text(writer, " at %s", format_value(field_number(entry, "rate"), UNIT_SHARE));
 	}

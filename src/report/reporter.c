@@ -119,6 +119,11 @@ judge_zero_limit(Draft *draft, double *clean_trials)
 	*clean_trials = draft->numbers.value > 0 ? 0 : *clean_trials + draft->trials;
 	if (draft->numbers.value > 0)
 		return STATUS_FAIL;
+	if (draft->is_estimate)
+	{
+		add_note(&draft->note, "an estimate cannot pass a limit of zero");
+		return STATUS_INCONCLUSIVE;
+	}
 	if (*clean_trials >= MIN_GROUP_PEOPLE)
 		return STATUS_PASS;
 	add_note(&draft->note, "there are too few people to pass a limit of zero");

@@ -57,8 +57,9 @@ typedef struct Draft
 	double trials; /* that its value is a share of, unless the section judges it */
 	double fewest; /* people behind any of its rates */
 	bool is_judged;
-	bool is_amount; /* and so may be above 1 */
-	Status status;  /* if the section has judged it */
+	bool is_estimate; /* from a sample, which cannot show that there is none */
+	bool is_amount;   /* and so may be above 1 */
+	Status status;    /* if the section has judged it */
 	JsonBuilder subject;
 	JsonBuilder detail;
 	Timestamp since; /* the period in which its evidence of a breach begins */

@@ -2,6 +2,7 @@
 
 #include "groups/reference.h"
 #include "pg/text.h"
+#include "report/format.h"
 #include "report/group_monitor.h"
 #include "report/group_shortage.h"
 #include "report/review_findings.h"
@@ -24,6 +25,7 @@ typedef struct ReviewCheck
 	GapForm form;
 	double lowest_allowed;
 	double joint_confidence; /* of a failure, which any group in any period could show */
+	double min_people;
 	bool has_full_group;
 } ReviewCheck;
 
@@ -49,6 +51,8 @@ ReviewPlan *
 review_plan_end(Spec *spec, ReviewPlan *plan)
 {
 	group_request_settle(&plan->request);
+	plan->min_size = plan->request.min_size;
+	plan->request.min_size = 1;
 	plan->reference = reference_read(spec->source, &plan->request, spec_object(spec, "reference"));
 	for (int i = 0; i < plan->kind->gap_count; i++)
 		plan->limits[i] = spec_limit_up_to(spec, plan->kind->gaps[i].limit_key,
@@ -111,10 +115,16 @@ is_other_group(const ReviewCheck *check, const GroupCounts *group)
 	       !analysis_left_out(&check->run->analysis, check->table, group, check->reference);
 }
 
-static bool
-is_full(const ReviewCheck *check, const GroupCounts *group)
+static GroupRole
+role_of(const ReviewCheck *check, const GroupCounts *group)
 {
-	return group_people(group, analysis_metric(&check->run->analysis)) >= MIN_GROUP_PEOPLE;
+	double people = (double) group_people(group, analysis_metric(&check->run->analysis));
+
+	if (!is_other_group(check, group))
+		return ROLE_NONE;
+	return people < check->min_people  ? ROLE_EXCLUDED
+	       : people < MIN_GROUP_PEOPLE ? ROLE_SMALL
+	                                   : ROLE_FULL;
 }
 
 /* As in group fairness, a small group blocks a pass only if it is outside the limit and surely
@@ -124,6 +134,7 @@ judge_group(const ReviewCheck *check, const GroupCounts *group)
 {
 	const ReviewPlan *plan = check->run->plan;
 	GapForm form = check->form;
+	GroupRole role = role_of(check, group);
 	Parity own =
 	    plan->kind->gap(plan, group, check->reference, check->which, plan->request.confidence);
 	Range joint =
@@ -138,12 +149,13 @@ judge_group(const ReviewCheck *check, const GroupCounts *group)
 	    folded.value < check->lowest_allowed && folded.interval.high < parity_even(form);
 
 	work_check_interrupts();
-	return (GroupGap){group, own, folded,
-	                  is_full(check, group) || !check->has_full_group || is_behind,
-	                  isnan(check->lowest_allowed)                   ? STATUS_NONE
-	                  : folded.interval.high < check->lowest_allowed ? STATUS_FAIL
-	                  : folded.interval.low >= check->lowest_allowed ? STATUS_PASS
-	                                                                 : STATUS_INCONCLUSIVE};
+	return (GroupGap){
+	    group, own, folded,
+	    role == ROLE_FULL || (role == ROLE_SMALL && !check->has_full_group) || is_behind,
+	    isnan(check->lowest_allowed)                                            ? STATUS_NONE
+	    : folded.interval.high < check->lowest_allowed && role != ROLE_EXCLUDED ? STATUS_FAIL
+	    : folded.interval.low >= check->lowest_allowed                          ? STATUS_PASS
+	                                                   : STATUS_INCONCLUSIVE};
 }
 
 /* The worst status first, and then the widest gap, before which comes one that is undefined. */
@@ -238,21 +250,24 @@ report_table(void *context, Reporter *reporter, const GroupTable *table)
 {
 	const ReviewRun *run = context;
 	const ReviewPlan *plan = run->plan;
-	ReviewCheck check = {run, table, analysis_reference(&run->analysis, table)};
+	ReviewCheck check = {run, table, analysis_reference(&run->analysis, table),
+	                     .min_people = table_min_people(table, plan->min_size)};
 	bool needs_labels = plan->request.label != NULL;
 	TableRows rows = table_rows(table);
 	const char *shortage = NULL;
 	int others = 0;
+	int excluded = 0;
 
 	if (reporter->periods)
-		group_history_enter(reporter, table, plan->request.min_size, &shortage);
+		group_history_enter(reporter, table, plan->min_size, &shortage);
 	if (table_loss(reporter, table, needs_labels))
 		shortage = table_loss(reporter, table, needs_labels);
 	for (const GroupCounts *group = table->groups; group < table->groups + table->group_count;
 	     group++)
 	{
-		others += is_other_group(&check, group);
-		check.has_full_group |= is_other_group(&check, group) && is_full(&check, group);
+		others += role_of(&check, group) > ROLE_EXCLUDED;
+		excluded += role_of(&check, group) == ROLE_EXCLUDED;
+		check.has_full_group |= role_of(&check, group) == ROLE_FULL;
 	}
 	check.joint_confidence =
 	    1 - (1 - plan->request.confidence) / Max(others, 1) /
@@ -273,6 +288,10 @@ report_table(void *context, Reporter *reporter, const GroupTable *table)
 		judge_table(&check, &draft);
 		if (draft.status == STATUS_PASS && table_caveat(reporter, table, needs_labels))
 			add_note(&draft.note, table_caveat(reporter, table, needs_labels));
+		if (excluded > 0)
+			add_note(&draft.note,
+			         psprintf("%s under the least size can block a pass, but cannot fail",
+			                  format_amount(excluded, "group", "groups")));
 		if (plan->request.membership)
 			add_note(&draft.note, "it " MEMBERSHIP_NOTE);
 		draft_end(reporter, &draft);

@@ -40,6 +40,7 @@ struct ReviewPlan
 	GroupRequest request;
 	void *own; /* the section's */
 	List *reference;
+	double min_size; /* smaller groups are measured too, but cannot fail */
 	double limits[MAX_REVIEW_GAPS];
 };
 
@@ -52,10 +53,10 @@ extern void review_run(const void *plan, Source *source, Reporter *reporter);
 extern void review_report_nothing(const void *plan, Reporter *reporter);
 
 /* clang-format off */
-#define REVIEW_AUDITED_KEYS \
-	{"groups", "Groups", true}, {"weight", "Weights"}, {"count", "People in a row"}, \
-	{"person", "Rows of one person share"}, {"reference", "Compared with"}, \
-	{"min_size", "Smallest group"}, {"membership", "Groups are inferred"}, \
+#define REVIEW_AUDITED_KEYS(title) \
+	{"groups", "Groups", true}, {"weight", title ": weights"}, {"count", title ": people in a row"}, \
+	{"person", title ": person"}, {"reference", title ": compared with"}, \
+	{"min_size", title ": smallest group"}, {"membership", title ": inferred groups"}, \
 	{"max_difference", "Widest gap allowed", true}, {NULL}
 /* clang-format on */
 

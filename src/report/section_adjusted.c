@@ -47,6 +47,8 @@ add_explanation(const ReviewPlan *plan, const GroupCounts *group, const GroupCou
 	const AdjustedGroup *adjusted = group->figures;
 
 	draft->note = adjusted->note;
+	if (adjusted->gap.is_vacuous && !draft->shortage)
+		draft->shortage = adjusted->note;
 	json_add_number(&draft->detail, "raw_difference", adjusted->raw_difference);
 	if (!adjusted->is_adjusted)
 		return;
@@ -115,7 +117,7 @@ static const AuditedKey audited_keys[] = {{"outcome", "Adjusted outcome"},
                                           {"linear", "Linear model"},
                                           {"positive", "Positive outcome"},
                                           {"threshold", "Outcome is positive from"},
-                                          REVIEW_AUDITED_KEYS};
+                                          REVIEW_AUDITED_KEYS("Adjusted gaps")};
 
 const ReportSection adjusted_gaps_section = {
     "adjusted_gaps", keys,       audited_keys,         measures,

@@ -94,7 +94,7 @@ static const AuditedKey audited_keys[] = {{"score", "Calibration of"},
                                           {"label", "Calibrated against"},
                                           {"positive", "Positive true outcome"},
                                           {"bins", "Bins of scores"},
-                                          REVIEW_AUDITED_KEYS};
+                                          REVIEW_AUDITED_KEYS("Calibration")};
 
 const ReportSection group_calibration_section = {
     "group_calibration", keys,       audited_keys,         measures,

@@ -9,6 +9,8 @@
 #include "envy/distribution.h"
 #include "pg/eligible.h"
 #include "pg/scratch.h"
+#include "pg/text.h"
+#include "report/envy_pairs.h"
 #include "report/fields.h"
 #include "report/sections.h"
 #include "report/shortage.h"
@@ -17,6 +19,9 @@
 #define DRAWS_NOTE                                                                                 \
 	"these are single outcomes, and if they were drawn from lotteries, draws are not lotteries: "  \
 	"they show envy that the lotteries may not have, so audit those"
+
+#define ESTIMATE_NOTE                                                                              \
+	"there are too many people to count exactly, so this is an estimate from a sample"
 
 typedef struct EnvyPlan
 {
@@ -66,23 +71,49 @@ report_no_envy(const void *plan, Reporter *reporter)
 }
 
 static void
+set_figures(Draft *draft, const Population *population, EnvyFigures figures, Range interval)
+{
+	draft->trials = figures.trials;
+	draft->is_estimate = !figures.is_exact;
+	draft->note = figures.is_exact ? NULL : ESTIMATE_NOTE;
+	draft->note_if_failed = population->has_lotteries ? NULL : DRAWS_NOTE;
+	draft->numbers.value = figures.rate;
+	draft->numbers.interval = interval;
+	json_add_boolean(&draft->detail, "exact", figures.is_exact);
+	json_add_number(&draft->detail, "mean_envy", figures.mean);
+}
+
+static bool
+reports_every_pair(const Population *population, const Reporter *reporter)
+{
+	return population->group_count <= MAX_FULLY_REPORTED_GROUPS || reporter->periods;
+}
+
+static void
 report_everyone(const EnvyPlan *plan, Population *population, Reporter *reporter)
 {
-	EnvyTotals totals = population_totals(population, plan->columns.tolerance);
+	double tolerance = plan->columns.tolerance;
+	EnvyTotals totals =
+	    population->samples ? (EnvyTotals){0} : population_totals(population, tolerance);
+	EnvyFigures figures =
+	    population->samples
+	        ? estimate_envy(&population->sampled, &population->sampled, tolerance, sampled_pairs(1))
+	        : envy_figures(&totals);
 	int bin_count = plan->bins;
 	const EnvyBin *bins = bin_count > 0 ? envy_histogram(population, &bin_count) : NULL;
 	Draft draft = begin_everyone(plan, reporter);
 	JsonBuilder *detail = &draft.detail;
 
-	draft.trials = envy_trials(population->people);
-	draft.note_if_failed = population->has_lotteries ? NULL : DRAWS_NOTE;
-	draft.numbers.value = envy_rate(&totals);
-	draft.numbers.interval = envy_rate_interval(&totals, reporter->settings.confidence);
-	json_add_number(detail, "tolerance", plan->columns.tolerance);
-	json_add_number(detail, "pairs", (double) envy_pair_count(totals.people));
-	json_add_number(detail, "envious_pairs", (double) totals.envious_pairs);
-	json_add_number(detail, "mean_envy", envy_mean(&totals));
-	json_add_number(detail, "max_envy", population->people < 2 ? NAN : totals.max_envy);
+	set_figures(&draft, population, figures,
+	            binomial_interval(figures.rate, figures.trials, reporter->settings.confidence));
+	if (!reports_every_pair(population, reporter))
+		add_note(&draft.note, psprintf("of the pairs among %s groups, only the worst are listed",
+		                               format_count(population->group_count)));
+	json_add_number(detail, "tolerance", tolerance);
+	json_add_number(detail, "pairs", (double) envy_pair_count(population->people));
+	json_add_number(detail, "envious_pairs",
+	                figures.is_exact ? (double) totals.envious_pairs : NAN);
+	json_add_number(detail, "max_envy", figures.max);
 	json_add_text(detail, "allocation_kind", population->has_lotteries ? "lotteries" : "outcomes");
 	json_open_array(detail, "distribution");
 	for (int i = 0; i < bin_count; i++)
@@ -104,18 +135,14 @@ report_pair(const EnvyPlan *plan, const Population *population, const GroupEnvy 
 	List *columns = plan->columns.groups;
 	Draft draft = draft_begin(reporter, "group_envy_rate", envy->envier->people);
 
-	draft.trials = envy->trials;
+	set_figures(&draft, population, envy->figures, envy->rate_interval);
 	draft.fewest = (double) Min(envy->envier->people, envy->envied->people);
-	draft.note_if_failed = population->has_lotteries ? NULL : DRAWS_NOTE;
-	draft.numbers.value = envy->rate;
-	draft.numbers.interval = envy->rate_interval;
 	if (envy->pairs > 0 && group_is_known(envy->envier->values, list_length(columns)) &&
 	    group_is_known(envy->envied->values, list_length(columns)))
 		draft.numbers.allowed.high = plan->max_group_rate;
 	json_add_jsonb(&draft.subject, "envier", group_subject(envy->envier->values, columns));
 	json_add_jsonb(&draft.subject, "envied", group_subject(envy->envied->values, columns));
 	json_add_number(&draft.detail, "tolerance", plan->columns.tolerance);
-	json_add_number(&draft.detail, "mean_envy", envy->mean);
 	json_add_number(&draft.detail, "net_envy", envy->net);
 	json_add_number(&draft.detail, "net_ci_low", envy->net_interval.low);
 	json_add_number(&draft.detail, "net_ci_high", envy->net_interval.high);
@@ -147,16 +174,12 @@ find_group_shortage(const EnvyPlan *plan, const Population *population, const Re
 static const char *
 find_shortage(const EnvyPlan *plan, const Population *population, Reporter *reporter)
 {
-	int64 commonest = 0;
-
 	if (population->people < 2)
 		return "it takes two people to envy";
 	if (!population->could_envy)
 		return "nobody's best and worst outcomes differ by more than the tolerance, so no envy "
 		       "could exceed it";
-	for (int i = 0; i < population->table->count; i++)
-		commonest = Max(commonest, lottery_table_entry(population->table, i)->holders);
-	if (is_suspiciously_uniform(reporter, "", 0, (double) (population->people - commonest),
+	if (is_suspiciously_uniform(reporter, "", 0, population_minority(population),
 	                            (double) population->people))
 		return "everyone gets the same, so nobody could envy";
 	return plan->columns.groups ? find_group_shortage(plan, population, reporter) : NULL;
@@ -168,15 +191,24 @@ report_population(const EnvyPlan *plan, Population *population, Reporter *report
 	if (reporter_count(reporter, population->people, population->skipped))
 		reporter->shortage = find_shortage(plan, population, reporter);
 	report_everyone(plan, population, reporter);
-	if (plan->columns.groups)
-	{
-		int groups;
-		const GroupEnvy *table = envy_between_groups(population, plan->columns.tolerance,
-		                                             reporter->settings.confidence, &groups);
+	if (!plan->columns.groups)
+		return;
 
-		for (int i = 0; i < groups * groups; i++)
-			report_pair(plan, population, &table[i], reporter);
-	}
+	const GroupEnvySums *totals = envy_between_groups(population, plan->columns.tolerance);
+	const bool *is_chosen =
+	    reports_every_pair(population, reporter)
+	        ? NULL
+	        : choose_pairs(population, totals, list_length(plan->columns.groups));
+	int groups = population->group_count;
+
+	for (int i = 0; i < groups * groups; i++)
+		if (!is_chosen || is_chosen[i])
+		{
+			GroupEnvy envy =
+			    group_envy_of(totals, i / groups, i % groups, reporter->settings.confidence);
+
+			report_pair(plan, population, &envy, reporter);
+		}
 }
 
 /* False after the last. */

@@ -41,6 +41,8 @@ static void
 add_means(const ReviewPlan *plan, const GroupCounts *group, const GroupCounts *reference,
           Draft *draft)
 {
+	if (isnan(draft->numbers.value) && !isnan(draft->numbers.allowed.low))
+		draft->note = "a ratio needs two means above 0";
 	json_add_number(&draft->detail, "mean", ((const Mean *) group->figures)->value);
 	json_add_number(&draft->detail, "reference_mean", ((const Mean *) reference->figures)->value);
 }
@@ -98,7 +100,7 @@ static const AuditedKey audited_keys[] = {
     {"value", "Means of"},
     {"min_ratio", "Lowest ratio allowed", true},
     {"max_standardized_difference", "Widest standardized gap allowed", true},
-    REVIEW_AUDITED_KEYS};
+    REVIEW_AUDITED_KEYS("Means")};
 
 const ReportSection group_means_section = {
     "group_means", keys, audited_keys, measures, plan_means, review_run, review_report_nothing};

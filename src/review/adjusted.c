@@ -239,6 +239,9 @@ finish_table(const Controls *controls, const TableFit *fit)
 			adjusted->note = describe_separation(controls, glm);
 		if (adjusted->is_adjusted && isnan(adjusted->gap.widening))
 			add_note(&adjusted->note, "too few people for an interval");
+		if (adjusted->gap.is_vacuous)
+			add_note(&adjusted->note,
+			         "the controls give the outcome exactly, so no gap could remain");
 		if (adjusted->is_adjusted && repeated)
 			add_note(
 			    &adjusted->note,

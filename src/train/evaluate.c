@@ -2,7 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/envy/totals.h"
-#include "core/train/random.h"
+#include "core/base/random.h"
 #include "model/numbers.h"
 #include "train/evaluate.h"
 

@@ -85,17 +85,21 @@ notify(const FairFit *fit)
 	if (groups->left_out)
 		ereport(NOTICE, errmsg("the limit does not cover the groups under min_size: %s",
 		                       quoted_names(names)));
-	if (constant > MAX_UNMENTIONED_CONSTANT)
-		ereport(
-		    NOTICE,
-		    constant == 1 ? errmsg("the model is a constant: nothing better could be certified")
-		                  : errmsg("to keep the limit, the model decides %.0f%% of cases by lot, "
-		                           "whatever their features",
-		                           100 * constant),
-		    errdetail("The smallest group, %s, has %d rows.", quoted_name(groups->smallest),
-		              groups->smallest_rows),
-		    errhint(
-		        "Few people certify only a loose limit. Add rows, loosen it, or raise min_size."));
+	if (constant > MAX_UNMENTIONED_CONSTANT || (remedy->is_forced && fit->task.is_deterministic))
+		ereport(NOTICE,
+		        constant == 1 ? errmsg("the model is a constant: nothing better could be certified")
+		        : fit->task.is_deterministic
+		            ? errmsg("to keep the limit with one rule, the cutoff was moved until it "
+		                     "selects %.0f%% of people",
+		                     100 * selected)
+		            : errmsg("to keep the limit, the model decides %.0f%% of cases by lot, "
+		                     "whatever their features",
+		                     100 * constant),
+		        errdetail("The smallest group, %s, has %d rows.", quoted_name(groups->smallest),
+		                  groups->smallest_rows),
+		        errhint("Loosen the limit%s. If that group is small, add rows or raise min_size. "
+		                "Otherwise the features say too little about the groups to close the gap.",
+		                fit->task.is_deterministic ? ", or leave deterministic out" : ""));
 }
 
 Model *

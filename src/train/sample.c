@@ -6,7 +6,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "core/train/random.h"
+#include "core/base/random.h"
 #include "pg/settings.h"
 #include "train/sample.h"
 

@@ -4,7 +4,7 @@
 
 #include "miscadmin.h"
 
-#include "core/train/random.h"
+#include "core/base/random.h"
 #include "train/sample_draw.h"
 
 static double

@@ -8,7 +8,7 @@
 
 #include "core/base/limits.h"
 #include "core/boost/bins.h"
-#include "core/train/random.h"
+#include "core/base/random.h"
 #include "core/train/split.h"
 #include "model/numbers.h"
 #include "pg/arguments.h"

@@ -148,3 +148,15 @@ def test_the_page_keeps_names_as_text(db):
         "At the same score",
     ):
         assert words in page
+
+
+def test_a_control_that_restates_the_outcome_is_no_pass(db):
+    spec = {"groups": ["race"], "outcome": "price", "controls": ["cents"], "max_difference": 1}
+    (finding,) = findings(db, "SELECT *, 100 * price AS cents FROM people", adjusted_gaps=spec)
+    assert finding["status"] == "no_data" and "exactly" in finding["detail"]["note"]
+
+
+def test_a_group_under_min_size_can_block_a_pass(db):
+    db.run("UPDATE people SET price = price + 20 WHERE race = 'c'")
+    (finding,) = findings(db, group_means=MEANS | {"max_difference": 10, "min_size": 0.2})
+    assert (finding["status"], finding["detail"]["group"]) == ("inconclusive", {"race": "c"})

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from conftest import ROOT, Session, scripts_folder, shell
 from doc_examples import pages_in, run_examples
-from workload import AGGREGATES, FUNCTIONS, PEOPLE, SCORES, SPEC, aggregate, assert_same, without_floats
+from workload import AGGREGATES, PEOPLE, RELEASED_FUNCTIONS, SCORES, SPEC, aggregate, assert_same, rounded
 
 RELEASE, COMMIT = "0.1.0", "bc8e751"
 VERSION = "SELECT extversion FROM pg_extension WHERE extname = 'envyfree'"
@@ -28,7 +28,7 @@ STORED = f"""
     ALTER TABLE people ADD offer integer GENERATED ALWAYS AS ({OFFER}) STORED;
     CREATE INDEX ON people ({DRAW});
     CREATE VIEW summary AS SELECT (envy_summary(utility, allocation)).* FROM people;
-    {"".join(f"CREATE VIEW of_{name} AS SELECT * FROM {call.format('people')};" for name, call in FUNCTIONS.items())}"""
+    {"".join(f"CREATE VIEW of_{name} AS SELECT * FROM {call.format('people')};" for name, call in RELEASED_FUNCTIONS.items())}"""
 
 CATALOG = """
     SELECT pg_describe_object(classid, objid, 0),
@@ -85,12 +85,12 @@ def lasting(row):
 
 def view_rows(db, name):
     rows = [lasting(row) for (row,) in db.rows(f"SELECT to_jsonb(t) FROM of_{name} t")]
-    return sorted(rows, key=lambda row: str(without_floats(row)))
+    return sorted(rows, key=lambda row: str(rounded(row)))
 
 
 def contents(db):
     db.run("SET enable_seqscan = off; SET jit = off")
-    return {name: view_rows(db, name) for name in FUNCTIONS} | {
+    return {name: view_rows(db, name) for name in RELEASED_FUNCTIONS} | {
         "models": db.rows("SELECT ef_mixture_send(model)::text, ef_neighbors_send(neighbors)::text FROM models"),
         "texts": db.rows("SELECT model::text, neighbors::jsonb::text, ef_describe(model)::text FROM models"),
         "scores": str(db.rows(SCORES.format("people"))),

@@ -34,12 +34,11 @@ SPEC = json.dumps(
         "envy": {"groups": ["sex"], "max_rate": 0.9},
         "discrimination": {"model": "features[1] > 0.5 OR sex = 'F'", "sensitive": ["sex"]},
         "group_fairness": {"groups": ["sex", "team"], "label": "label", "min_ratio": 0.5},
-        "group_means": {"groups": ["sex"], "value": "outcome", "min_ratio": 0.9},
     }
 )
 
 # Each takes the source's name.
-FUNCTIONS = {
+RELEASED_FUNCTIONS = {
     "envy_pairs": "envy_pairs('{}', top => 20)",
     "envy_individuals": "envy_individuals('{}')",
     "group_envy": "group_envy('{}', '{{sex,team}}')",
@@ -50,6 +49,9 @@ FUNCTIONS = {
     "prune_ensemble": "prune_ensemble('{}', predictions => 'votes', perturbed => 'perturbed_votes')",
     "group_fairness": "group_fairness('{}', '{{sex,team}}', label => 'label')",
     "fairness_gaps": "fairness_gaps('{}', '{{sex,team}}', label => 'label')",
+    "fairness_report": "fairness_report('{}', $$" + SPEC.replace("{", "{{").replace("}", "}}") + "$$)",
+}
+FUNCTIONS = RELEASED_FUNCTIONS | {
     "group_means": "group_means('{}', '{{sex,team}}', 'outcome', person => 'id')",
     "adjusted_gaps": "adjusted_gaps('{}', '{{sex}}', 'label', '{{id,outcome}}', categorical => '{{outcome}}')",
     "group_calibration": "group_calibration('{}', '{{sex,team}}', 'id')",
@@ -60,7 +62,6 @@ FUNCTIONS = {
     "fit_ef_forest": "(SELECT fit_ef_forest('{}', '{{prediction,team}}', 'label')::text)",
     "fit_ef_policy": "(SELECT fit_ef_policy('SELECT * FROM {} WHERE id <= 200', '{{id,sex}}')::text)",
     "ef_frontier": "(SELECT loss FROM ef_frontier('SELECT * FROM {} WHERE id <= 100', '{{id,sex}}'))",
-    "fairness_report": "fairness_report('{}', $$" + SPEC.replace("{", "{{").replace("}", "}}") + "$$)",
 }
 
 SCORES = "SELECT id, ef_probabilities(model, features), ef_predict(model, features, id) FROM {}, models ORDER BY id"

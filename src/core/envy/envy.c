@@ -20,10 +20,11 @@ envy_mean(const EnvyTotals *totals)
 	return per_pair(totals, totals->envy_sum);
 }
 
-Range
-envy_rate_interval(const EnvyTotals *totals, double confidence)
+EnvyFigures
+envy_figures(const EnvyTotals *totals)
 {
-	return binomial_interval(envy_rate(totals), envy_trials(totals->people), confidence);
+	return (EnvyFigures){true, envy_trials(totals->people), envy_rate(totals), envy_mean(totals),
+	                     totals->people < 2 ? NAN : totals->max_envy};
 }
 
 Range

@@ -64,12 +64,23 @@ extern double envy_rate(const EnvyTotals *totals);
 extern double envy_mean(const EnvyTotals *totals);
 
 /*
- * The rate varies no more than a share of envy_trials() independent pairs does. The first is that
- * share's interval. The second is pair_rate_bound(), which is proven for every size, and so is
- * what certifies a model.
+ * The rate varies no more than a share of envy_trials() independent pairs does, and audits give
+ * that share's interval. This is pair_rate_bound(), which is proven for every size, and so is what
+ * certifies a model.
  */
-extern Range envy_rate_interval(const EnvyTotals *totals, double confidence);
 extern Range envy_rate_bound(const EnvyTotals *totals, double confidence);
+
+/* What an audit shows, whether it counted or estimated. NaN for what it cannot show. */
+typedef struct EnvyFigures
+{
+	bool is_exact;
+	double trials;
+	double rate;
+	double mean;
+	double max;
+} EnvyFigures;
+
+extern EnvyFigures envy_figures(const EnvyTotals *totals);
 
 /* How many independent pairs can be drawn from this many people. */
 static inline double

@@ -11,7 +11,8 @@
 #define SETTLING_ROUNDS 3
 #define MAX_CORRECTIONS 12
 #define OVERSHOOT 2e-4
-#define BISECTIONS 14
+#define DOUBLINGS 7
+#define BISECTIONS 8
 
 static FairMix
 copy_of(const FairTask *task, const FairMix *mix)
@@ -23,26 +24,33 @@ copy_of(const FairTask *task, const FairMix *mix)
 	return copy;
 }
 
-/* The rules of a solution differ little, so their mean decides much as they do. */
-static void
-make_deterministic(const FairTask *task, FairMix *mix)
+static bool
+is_better(const Certificate *certificate, const Certificate *best)
 {
-	if (mix->count == 0)
-	{
-		mix->constants[1] = mix->constants[1] > 0.5;
-		mix->constants[0] = 1 - mix->constants[1];
-		return;
-	}
-	for (int cell = 0; cell < task->cells; cell++)
-	{
-		double mean = 0;
+	return certificate->holds && (!best->holds || certificate->cost < best->cost);
+}
 
-		for (int k = 0; k < mix->count; k++)
-			mean += mix->weights[k] * mix->rules[(size_t) k * task->cells + cell];
-		mix->rules[cell] = mean;
+/* The mean of a solution's rules decides much as they do. With coarse scores, one of them may do
+ * better. */
+static void
+choose_one_rule(const FairTask *task, const FairMix *mix, Remedy *remedy)
+{
+	FairMix single = cheapest_rule(task);
+
+	memset(single.rules, 0, task->cells * sizeof(double));
+	for (int i = 0; i < mix->count * task->cells; i++)
+		single.rules[i % task->cells] += mix->weights[i / task->cells] * mix->rules[i];
+	remedy->mix = single;
+	remedy->certificate = certificate_of(task, &single);
+	for (int k = 0; k < mix->count && !remedy->certificate.holds; k++)
+	{
+		single.rules = mix->rules + (size_t) k * task->cells;
+
+		Certificate certificate = certificate_of(task, &single);
+
+		if (certificate.holds)
+			*remedy = (Remedy){single, certificate, remedy->unconstrained};
 	}
-	mix->weights[0] = 1;
-	*mix = (FairMix){1, mix->rules, mix->weights};
 }
 
 static void
@@ -80,21 +88,22 @@ towards_constant(const FairTask *task, const FairMix *mix, int constant, double 
 	return moved;
 }
 
+/* The least way that is certified: first by doubling it, and then by bisection. */
 static void
 settle_towards(const FairTask *task, const FairMix *mix, int constant, Remedy *best)
 {
-	Range way = {0, 1};
+	Range way = {0, NAN};
 
-	for (int i = 0; i <= BISECTIONS; i++)
+	for (int i = 0; i < DOUBLINGS + BISECTIONS; i++)
 	{
-		double middle = i == 0 ? 1 : (way.low + way.high) / 2;
-		FairMix moved = towards_constant(task, mix, constant, middle);
+		double tried =
+		    isnan(way.high) ? fmin(1, ldexp(1, i - DOUBLINGS)) : (way.low + way.high) / 2;
+		FairMix moved = towards_constant(task, mix, constant, tried);
 		Certificate certificate = certificate_of(task, &moved);
 
-		*(certificate.holds ? &way.high : &way.low) = middle;
-		if (certificate.holds &&
-		    (!best->certificate.holds || certificate.cost < best->certificate.cost))
-			*best = (Remedy){moved, certificate, best->unconstrained};
+		*(certificate.holds ? &way.high : &way.low) = tried;
+		if (is_better(&certificate, &best->certificate))
+			*best = (Remedy){moved, certificate, best->unconstrained, true};
 	}
 }
 
@@ -109,6 +118,8 @@ find_remedy(const FairTask *task)
 
 	RuleProgram program = rule_program_new(task);
 	double *extra = WORK_ALLOC(double, task->family_count);
+	FairMix settled = remedy.mix;
+	Remedy certified = remedy;
 
 	for (int round = 1; round <= MAX_CORRECTIONS; round++)
 	{
@@ -119,21 +130,24 @@ find_remedy(const FairTask *task)
 		if (mix.count == 0)
 			break;
 		if (task->is_deterministic)
-			make_deterministic(task, &mix);
-		remedy.mix = mix;
-		remedy.certificate = certificate_of(task, &mix);
+			choose_one_rule(task, &mix, &remedy);
+		else
+			remedy = (Remedy){mix, certificate_of(task, &mix), remedy.unconstrained};
+		if (round <= SETTLING_ROUNDS)
+			settled = remedy.mix;
+		/* With coarse scores one rule may never settle, so an earlier one can be the best. */
+		if (is_better(&remedy.certificate, &certified.certificate))
+			certified = remedy;
 		if (round < SETTLING_ROUNDS)
 			continue;
 		if (remedy.certificate.holds)
-			return remedy;
+			return task->is_deterministic ? certified : remedy;
 		for (int f = 0; f < task->family_count; f++)
 			if (remedy.certificate.families[f].miss > 0)
 				extra[f] += remedy.certificate.families[f].miss / 2 + OVERSHOOT;
 	}
 
-	FairMix last = remedy.mix;
-
-	settle_towards(task, &last, false, &remedy);
-	settle_towards(task, &last, true, &remedy);
-	return remedy;
+	settle_towards(task, &settled, false, &certified);
+	settle_towards(task, &settled, true, &certified);
+	return certified;
 }

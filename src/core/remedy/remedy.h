@@ -17,6 +17,7 @@ typedef struct Remedy
 	FairMix mix;
 	Certificate certificate;
 	Certificate unconstrained; /* of the rule that minds only the errors */
+	bool is_forced;            /* it had to move towards a constant */
 } Remedy;
 
 extern Remedy find_remedy(const FairTask *task);

@@ -74,6 +74,8 @@ adjusted_gap(const Glm *glm, const Aliases *aliases, int group, int reference, d
 	gradient[glm_group_column(glm, group)] += 1;
 	gradient[glm_group_column(glm, reference)] -= 1;
 	gap.difference = estimate_of(glm, between(glm, glm->coefficients, group, reference), gradient);
+	gap.is_vacuous = gap.difference.error == MIN_ERROR && fabs(gap.difference.value) < MIN_ERROR;
+	gap.difference.value *= !gap.is_vacuous;
 	if (glm->shape.is_logistic)
 	{
 		for (int i = 0; i < glm->size; i++)

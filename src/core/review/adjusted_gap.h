@@ -15,6 +15,7 @@ typedef struct AdjustedGap
 {
 	GlmEstimate difference;
 	GlmEstimate log_odds; /* NaN for a linear model */
+	bool is_vacuous;      /* the controls alone give every outcome exactly */
 	double freedom;       /* of Student's t */
 	double widening;      /* of the errors, for few people */
 } AdjustedGap;

@@ -3,7 +3,7 @@
 #define ENVYFREE_CORE_TRAIN_SPLIT_H
 
 #include "core/base/people.h"
-#include "core/train/random.h"
+#include "core/base/random.h"
 
 /*
  * For rows in random order, whose number in `column` says whose they are, with NaN for one of a

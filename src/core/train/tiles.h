@@ -5,7 +5,7 @@
 #ifndef ENVYFREE_CORE_TRAIN_TILES_H
 #define ENVYFREE_CORE_TRAIN_TILES_H
 
-#include "core/train/random.h"
+#include "core/base/random.h"
 #include "core/train/scaling.h"
 
 #define TILE 64

@@ -1,6 +1,6 @@
-/* SplitMix64: the seeded choices of training, which needs nothing from the server. */
-#ifndef ENVYFREE_CORE_TRAIN_RANDOM_H
-#define ENVYFREE_CORE_TRAIN_RANDOM_H
+/* SplitMix64: seeded choices that need nothing from the server. */
+#ifndef ENVYFREE_CORE_BASE_RANDOM_H
+#define ENVYFREE_CORE_BASE_RANDOM_H
 
 #include "core/base/hash.h"
 #include "core/base/work.h"

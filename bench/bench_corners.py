@@ -1,0 +1,105 @@
+"""Envy past the limit, and shapes of input that could be far slower than their size explains."""
+
+import json
+
+from bench_envy import distinct_lotteries
+from harness import connect, create_table, execute, report, report_cost, time_query
+from shapes import Shape
+
+QUIET = "-c client_min_messages=warning"
+WIDEST = "greatest(max(envy_rate - ci_low), max(ci_high - envy_rate))"
+
+
+def bench_past_the_limit() -> None:
+    for people, at_most in (1_000_000, 20), (10_000_000, 5):
+        distinct_lotteries(people, 10)
+        scan = time_query("SELECT sum(utility[1] + allocation[1]) FROM people")
+        spec = json.dumps({"envy": {"groups": ["team"], "max_rate": 0.5}})
+        halves = "SELECT id % 2 AS half, utility, allocation FROM people"
+        for name, query in {
+            "envy_summary": f"SELECT {WIDEST} FROM (SELECT (s).* FROM (SELECT envy_summary(utility, allocation) s FROM people) a) b",
+            "group_envy": f"SELECT {WIDEST} FROM group_envy('{halves}', '{{half}}')",
+            "envy_distribution": "SELECT NULL FROM envy_distribution('people')",
+            "fairness_report": f"""SELECT {WIDEST.replace("envy_rate", "value")} FROM fairness_report('people', '{spec}')
+                                   WHERE measure = 'envy_rate'""",
+        }.items():
+            ours = time_query(query, repeat=2, settings=QUIET)
+            margin = f", to ± {ours.rows[0][0]:.4f}" if ours.rows[0][0] else ""
+            report_cost(
+                f"`{name}`, {people // 1_000_000} million distinct lotteries{margin}", ours, "a scan", scan, at_most
+            )
+    execute("DROP TABLE people")
+
+
+def bench_interleaved_models() -> None:
+    model = Shape(1, outcomes=25, features=1000).models
+    create_table("models", f"SELECT k, mixture FROM generate_series(0, 99) k, LATERAL ({model} WHERE k >= 0) m")
+    query = """SELECT sum(ef_predict(mixture, (SELECT array_fill(0.5::float8, '{{1000}}')), i))
+               FROM generate_series(1, 20000) i JOIN models ON k = i % {}"""
+    many, fewer = (time_query(query.format(count), settings="-c enable_mergejoin=off") for count in (100, 70))
+    report_cost("Scoring across 100 interleaved models of 400 kB", many, "70 of them", fewer, at_most=1.5)
+
+
+def bench_row_order() -> None:
+    timings = []
+    for order in "DESC", "ASC":
+        create_table(
+            "ordered",
+            f"""SELECT id, ARRAY[0, id] AS utility, ARRAY[1 - p, p] AS allocation
+                                    FROM (SELECT id, random() AS p FROM generate_series(1, 30000) id) p
+                                    ORDER BY id * (1 - p) {order}""",
+        )
+        timings.append(time_query("SELECT count(*) FROM envy_pairs('ordered', top => 100000)"))
+    slower, faster = sorted(timings, key=lambda timing: -timing.seconds)
+    report_cost("`envy_pairs(top => 100000)`, the most envious first or last", slower, "the other order", faster, 2)
+
+
+def within(work: str, query: str, seconds: float, megabytes: float) -> None:
+    timing = time_query(query, repeat=2, settings=QUIET)
+    met = timing.seconds <= seconds and (timing.peak_mb or 0) <= megabytes
+    report(work, str(timing), "", "", f"≤ {seconds} s, {megabytes} MB", met, timing.peak_mb)
+
+
+def bench_many_strata() -> None:
+    create_table(
+        "strata",
+        """SELECT i / 10 AS w, i % 2 AS sex, random() < 0.5 AS prediction
+                              FROM generate_series(0, 999999) i""",
+    )
+    within(
+        "`fairness_gaps`, 100,000 strata",
+        "SELECT count(*) FROM fairness_gaps('strata', '{sex}', within => '{w}')",
+        1,
+        100,
+    )
+
+
+def bench_many_envy_groups() -> None:
+    create_table("teams", Shape(100_000, groups=1000).select)
+    spec = json.dumps({"envy": {"allocation": "outcome", "groups": ["team"], "max_group_rate": 0.5}})
+    within(
+        "A report on 1,000 envy groups, and its page",
+        f"SELECT length(report_html(f)) FROM fairness_report('teams', '{spec}') f",
+        2,
+        200,
+    )
+
+
+def bench_long_history() -> None:
+    shape = Shape(5000)
+    create_table(shape.table, shape.select)
+    run = shape.query("fairness_report").replace("count(*)", "*")
+    create_table("history", f"SELECT f.* FROM ({run}) f, generate_series(1, 3650) night")
+    with connect() as session:
+        session.execute("""UPDATE history h SET run_at = run_at - night * interval '1 day', value = value + random() / 50
+                           FROM (SELECT ctid, row_number() OVER (PARTITION BY measure, subject) AS night FROM history) n
+                           WHERE n.ctid = h.ctid""")
+    create_table("nights", "SELECT * FROM history ORDER BY run_at")
+    timing = time_query(
+        "SELECT octet_length(report_html(ROW(h.*)::fairness_finding)), count(*) FROM nights h", repeat=2
+    )
+    size, findings = timing.rows[0]
+    met = timing.seconds <= 1 and size <= 300_000
+    work = f"`report_html`, 3,650 runs of {findings // 3650} findings"
+    report(work, str(timing), "", f"a page of {size / 1000:.0f} kB", "≤ 1 s, 300 kB", met, timing.peak_mb)
+    execute("DROP TABLE history, nights")
