@@ -2,26 +2,30 @@
 
 import json
 
-from bench_envy import distinct_lotteries
 from harness import connect, create_table, execute, report, report_cost, time_query
 from shapes import Shape
 
 QUIET = "-c client_min_messages=warning"
+DISTINCT = f"""SELECT id, id % 4 AS team, ARRAY[{", ".join(["random()"] * 10)}] AS utility,
+                      ARRAY[a, b, c, d, e, 0.2 - a, 0.2 - b, 0.2 - c, 0.2 - d, 0.2 - e] AS allocation
+               FROM (SELECT id, {", ".join(f"random() / 5 AS {name}" for name in "abcde")}
+                     FROM generate_series(1, {{}}) id) chances"""
 WIDEST = "greatest(max(envy_rate - ci_low), max(ci_high - envy_rate))"
 
 
 def bench_past_the_limit() -> None:
     for people, at_most in (1_000_000, 20), (10_000_000, 5):
-        distinct_lotteries(people, 10)
+        create_table("people", DISTINCT.format(people))
         scan = time_query("SELECT sum(utility[1] + allocation[1]) FROM people")
         spec = json.dumps({"envy": {"groups": ["team"], "max_rate": 0.5}})
+        summary = "SELECT envy_summary(utility, allocation) s FROM people"
         halves = "SELECT id % 2 AS half, utility, allocation FROM people"
         for name, query in {
-            "envy_summary": f"SELECT {WIDEST} FROM (SELECT (s).* FROM (SELECT envy_summary(utility, allocation) s FROM people) a) b",
+            "envy_summary": f"SELECT {WIDEST} FROM (SELECT (s).* FROM ({summary}) a) b",
             "group_envy": f"SELECT {WIDEST} FROM group_envy('{halves}', '{{half}}')",
             "envy_distribution": "SELECT NULL FROM envy_distribution('people')",
-            "fairness_report": f"""SELECT {WIDEST.replace("envy_rate", "value")} FROM fairness_report('people', '{spec}')
-                                   WHERE measure = 'envy_rate'""",
+            "fairness_report": f"""SELECT {WIDEST.replace("envy_rate", "value")}
+                                   FROM fairness_report('people', '{spec}') WHERE measure = 'envy_rate'""",
         }.items():
             ours = time_query(query, repeat=2, settings=QUIET)
             margin = f", to ± {ours.rows[0][0]:.4f}" if ours.rows[0][0] else ""
@@ -58,6 +62,12 @@ def within(work: str, query: str, seconds: float, megabytes: float) -> None:
     timing = time_query(query, repeat=2, settings=QUIET)
     met = timing.seconds <= seconds and (timing.peak_mb or 0) <= megabytes
     report(work, str(timing), "", "", f"≤ {seconds} s, {megabytes} MB", met, timing.peak_mb)
+
+
+def bench_random_assignment() -> None:
+    create_table("claimants", Shape(500, outcomes=10).select)
+    timing = time_query("SELECT sum(loss) FROM ef_assign('claimants')", repeat=1)
+    report("`ef_assign`, 500 people, random utilities", str(timing), "", "", "", True, timing.peak_mb)
 
 
 def bench_many_strata() -> None:

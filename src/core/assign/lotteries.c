@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/assign/guess.h"
 #include "core/assign/repair.h"
 #include "core/base/magnitude.h"
 #include "core/base/work.h"
@@ -25,6 +26,9 @@
 /* Of missing the bounds on shares, against every cohort's highest cost. */
 #define MISS_PRICE 1e4
 
+/* With fewer, the guess is too rough, and the program quick without it. */
+#define MIN_GUESSED_COHORTS 100
+
 #define ROWS_PER_ROUND 3 /* for each agent */
 #define SLACK_ROUNDS 2   /* before a row is dropped */
 #define MAX_DROPS 3      /* of one row, so that the rounds must end */
@@ -35,13 +39,6 @@ typedef struct EnvyConstraint
 	uint8_t slack_rounds;
 	uint8_t drops;
 } EnvyConstraint;
-
-/* An agent's utility, scaled to run from -1 to 0, and the tolerance in those units. */
-typedef struct ScaledUtility
-{
-	double *utility;
-	double tolerance;
-} ScaledUtility;
 
 typedef struct Program
 {
@@ -349,12 +346,27 @@ bar_forbidden_outcomes(Program *program)
 	return true;
 }
 
+static void
+add_guessed_rows(Program *program)
+{
+	PricedPair *pairs;
+	int count =
+	    guess_binding_pairs(program->problem, program->scaled_utilities, program->costs, &pairs);
+
+	program->row_pairs = work_resize(program->row_pairs, count + 1, sizeof(EnvyConstraint *));
+	for (int i = 0; i < count; i++)
+		add_envy_row(program, pairs[i].envier, pairs[i].envied);
+	work_free(pairs);
+}
+
 /* Giving everyone their favourite is always feasible, so only rounding can make this fail. */
 static bool
 solve(Program *program)
 {
 	int count = program->problem->count;
 
+	if (program->problem->cohorts >= MIN_GUESSED_COHORTS)
+		add_guessed_rows(program);
 	while (lp_solve(program->lp))
 	{
 		int envious = run_round(program);
