@@ -2,8 +2,8 @@
 
 import json
 
-from harness import connect, create_table, execute, report, report_cost, time_query
-from shapes import Shape
+from harness import create_table, execute, report, report_cost, time_query
+from shapes import REPORT, Shape
 
 QUIET = "-c client_min_messages=warning"
 DISTINCT = f"""SELECT id, id % 4 AS team, ARRAY[{", ".join(["random()"] * 10)}] AS utility,
@@ -98,18 +98,14 @@ def bench_many_envy_groups() -> None:
 def bench_long_history() -> None:
     shape = Shape(5000)
     create_table(shape.table, shape.select)
-    run = shape.query("fairness_report").replace("count(*)", "*")
-    create_table("history", f"SELECT f.* FROM ({run}) f, generate_series(1, 3650) night")
-    with connect() as session:
-        session.execute("""UPDATE history h SET run_at = run_at - night * interval '1 day', value = value + random() / 50
-                           FROM (SELECT ctid, row_number() OVER (PARTITION BY measure, subject) AS night FROM history) n
-                           WHERE n.ctid = h.ctid""")
-    create_table("nights", "SELECT * FROM history ORDER BY run_at")
+    earlier = "jsonb_build_object('run_at', run_at - night * interval '1 day', 'value', value + random() / 50)"
+    nights = f"SELECT jsonb_populate_record(f, {earlier}) AS f FROM {REPORT} f, generate_series(3650, 1, -1) night"
+    create_table("history", f"SELECT (f).* FROM ({nights.replace('@', shape.table)} ORDER BY night DESC) nights")
     timing = time_query(
-        "SELECT octet_length(report_html(ROW(h.*)::fairness_finding)), count(*) FROM nights h", repeat=2
+        "SELECT octet_length(report_html(ROW(h.*)::fairness_finding)), count(*) FROM history h", repeat=2
     )
     size, findings = timing.rows[0]
     met = timing.seconds <= 1 and size <= 300_000
     work = f"`report_html`, 3,650 runs of {findings // 3650} findings"
     report(work, str(timing), "", f"a page of {size / 1000:.0f} kB", "≤ 1 s, 300 kB", met, timing.peak_mb)
-    execute("DROP TABLE history, nights")
+    execute("DROP TABLE history")

@@ -1,11 +1,12 @@
-"""How soon long work answers a cancel, how time and memory grow with the rows, and the peak on awkward input."""
+"""How soon long work answers a cancel, how time and memory grow with each dimension, and the peak on awkward input."""
 
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import psycopg
-from harness import connect, create_table, execute, peak_mb, report, time_query
+from harness import connect, create_table, execute, peak_mb, report, report_cost, time_query
 from shapes import LONG_OPERATIONS, OPERATIONS, Shape
 
 MOMENTS = 0.1, 0.3, 0.5, 0.7, 0.9
@@ -65,6 +66,19 @@ def bench_growth() -> None:
             ours, baseline = f"{large.seconds:.3g} s", f"{usual}, {small.seconds:.3g} s and {small.peak_mb:.0f} MB"
             result, target = f"{growth:.1f}× the time", f"≤ {MOST_GROWTH}×"
             report(f"{operation}, {tenfold}", ours, baseline, result, target, growth <= MOST_GROWTH, large.peak_mb)
+
+
+def bench_width() -> None:
+    """For each dimension, the three operations that it slows most."""
+    operations = [name for name in OPERATIONS if not name.startswith(EXACT_ALLOCATIONS)]
+    usual = create(Shape(10_000, outcomes=10, features=10, members=10, groups=10, lotteries=100))
+    before = {name: time_query(usual.query(name), repeat=1) for name in operations}
+    for dimension in "outcomes", "features", "members", "groups", "lotteries":
+        wide = create(replace(usual, **{dimension: 10 * getattr(usual, dimension)}))
+        after = {name: time_query(wide.query(name), repeat=1) for name in operations}
+        for name in sorted(operations, key=lambda name: before[name].seconds / after[name].seconds)[:3]:
+            work = f"{name}, {getattr(wide, dimension):,} {dimension}"
+            report_cost(work, after[name], "a tenth as many", before[name], MOST_GROWTH)
 
 
 def bench_peaks() -> None:

@@ -54,7 +54,9 @@ class Shape:
         )
         uniform = f"array_fill(1::float8 / {self.outcomes}, '{{{self.outcomes}}}')"
         neighbors = model("points", 500, f"'features', {numbers(self.features)}, 'allocation', {uniform}")
-        return f"SELECT {mixture}::ef_mixture AS mixture, {neighbors}::ef_neighbors AS neighbors"
+        rows = "SELECT i / 500.0 AS score, i % 3 AS team, sin(i / 30.0) + i % 3 AS y FROM generate_series(1, 500) i"
+        forest = f"fit_ef_forest('{rows}', '{{score,team}}', 'y')"
+        return f"SELECT {mixture}::ef_mixture AS mixture, {neighbors}::ef_neighbors AS neighbors, {forest} AS forest"
 
     def query(self, operation: str) -> str:
         return OPERATIONS[operation].replace("@", self.table)
@@ -99,12 +101,16 @@ OPERATIONS = {
     "fit_ef_mixture, certified": fit(max_envy_rate=0.3, tolerance=0.1),
     "fit_ef_forest": """SELECT pg_column_size(fit_ef_forest('@', '{score,sex,team}', 'utility',
                                                options => '{"holdout": 0, "rounds": 20}'))""",
+    "fit_ef_policy": "SELECT pg_column_size(fit_ef_policy('@', '{score,sex,team}'))",
+    "ef_frontier": rows_of("ef_frontier('@', '{score,sex,team}')"),
+    "fit_fair_classifier": "SELECT pg_column_size(fit_fair_classifier('@', '{score,outcome}', 'label', '{team}'))",
     "fit_ef_neighbors": result_of("fit_ef_neighbors(features, utility, loss)"),
     "ef_assign": rows_of("ef_assign('@')"),
     "ef_assign, deterministic": rows_of("ef_assign('@', deterministic => true)"),
     "ef_probabilities": each_row("ef_probabilities(mixture, features)"),
     "ef_predict": each_row("ef_predict(mixture, features, id)"),
     "ef_predict of neighbours": each_row("ef_predict(neighbors, features, id)"),
+    "ef_scores": each_row("ef_scores(forest, ef_encode(forest, @))"),
     "a model as text": "SELECT mixture::text::ef_mixture = mixture FROM @_models",
     "a model as jsonb": "SELECT mixture::jsonb::ef_mixture = mixture FROM @_models",
     "ef_components": rows_of("@_models, ef_components(mixture)"),
@@ -118,6 +124,12 @@ OPERATIONS = {
     "prune_ensemble": rows_of("prune_ensemble('@')"),
     "group_fairness": rows_of("group_fairness('@', '{sex,team}', 'score', 'label', threshold => 0.5)"),
     "fairness_gaps": rows_of("fairness_gaps('@', '{sex,team}', 'score', 'label', threshold => 0.5)"),
+    "group_means": rows_of("group_means('@', '{sex,team}', 'score')"),
+    "adjusted_gaps": rows_of("adjusted_gaps('@', '{team}', 'prediction', '{score,outcome}')"),
+    "group_calibration": rows_of("group_calibration('@', '{sex,team}')"),
+    "worst_subgroups": rows_of("worst_subgroups('@', '{sex,team,score,outcome,label}')"),
+    "proxy_scan": rows_of("proxy_scan('@', '{sex}', '{score,team,outcome}')"),
+    "threshold_frontier": rows_of("threshold_frontier('@', '{team}', label => 'label')"),
     "fairness_report": rows_of(REPORT),
     "report_html": f"SELECT length(report_html(f)), length(report_markdown(f)) FROM {REPORT} f",
 }
@@ -134,6 +146,9 @@ LONG_OPERATIONS = {
     **dict.fromkeys(["a model as text", "a model as jsonb"], Shape(1, outcomes=1000, features=2000)),
     "prune_ensemble": Shape(5000, members=1000),
     **dict.fromkeys(["discrimination_audit", "discrimination_cases", "group_fairness", "fairness_gaps"], TALL),
+    **dict.fromkeys(["adjusted_gaps", "worst_subgroups", "proxy_scan", "threshold_frontier"], TALL),
+    **dict.fromkeys(["fit_ef_forest", "fit_ef_policy", "ef_frontier"], Shape(20_000, outcomes=50)),
+    "fit_fair_classifier": TALL,
     "fairness_report": TALL,
     "report_html": Shape(100_000, groups=500),
 }

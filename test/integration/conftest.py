@@ -98,13 +98,18 @@ def wait_for(session, query):
 @pytest.fixture
 def new_database():
     """Makes empty databases, without the extension. `options` are those of CREATE DATABASE."""
+    names = []
 
     def create(options="", **parameters):
         name = f"test_{os.getpid()}_{next(numbers)}"
         Session(**parameters).run(f"CREATE DATABASE {name} {options}")
+        if not parameters:
+            names.append(name)
         return Session(**parameters, dbname=name)
 
-    return create
+    yield create
+    for name in names:
+        Session().run(f"DROP DATABASE IF EXISTS {name} (FORCE)")
 
 
 @pytest.fixture

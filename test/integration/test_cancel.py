@@ -20,7 +20,7 @@ LONG = {
     DISTINCT: ["envy_summary of lotteries", "envy_pairs", "envy_individuals", "group_envy", "envy_distribution"],
     WIDE: ["fit_ef_mixture, certified"],
     Shape(900, outcomes=1000, features=300): ["fit_ef_mixture", "fit_ef_mixture, convex"],
-    Shape(20_000, outcomes=500): ["fit_ef_forest"],
+    Shape(20_000, outcomes=500): ["fit_ef_forest", "fit_ef_policy", "ef_frontier"],
     Shape(500, outcomes=15): ["fit_ef_neighbors", "ef_assign"],
 }
 

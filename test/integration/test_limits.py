@@ -38,12 +38,7 @@ FINDINGS = wide("jsonb_populate_record(NULL::fairness_finding, jsonb_build_objec
 FITS = "fit_ef_mixture", "fit_ef_neighbors"
 
 LIMITS = {
-    "max_comparisons": [
-        f"SELECT envy_summary(utility, allocation) FROM ({CROWD}) crowd",
-        *(f"SELECT {name}($${CROWD}$$)" for name in ("envy_pairs", "envy_individuals", "envy_distribution")),
-        f"SELECT group_envy($${CROWD}$$, '{{sex}}')",
-        f"""SELECT fairness_report($${CROWD}$$, '{{"envy": {{}}}}')""",
-    ],
+    "max_comparisons": [f"SELECT {name}($${CROWD}$$)" for name in ("envy_pairs", "envy_individuals")],
     "max_pairs": [f"SELECT envy_pairs($$SELECT {PERSON}, 1 + id % 2 AS allocation FROM {ENDLESS} LIMIT 100000$$)"],
     "max_assign_people": [
         f"SELECT ef_assign($${CROWD}$$)",
@@ -68,7 +63,7 @@ LIMITS = {
 
 # With envyfree.max_memory at 16 MB.
 TOO_BIG = [
-    f"SELECT envy_summary(utility, '{{1,0}}'::float8[]) FROM ({CROWD}) crowd",
+    f"SELECT threshold_frontier($$SELECT id % 2 AS sex, sin(id) AS score FROM {ENDLESS} LIMIT 1000000$$, '{{sex}}')",
     f"SELECT ef_assign($$SELECT * FROM {MANY_OUTCOMES} LIMIT 1000$$)",
     f"SELECT group_envy($$SELECT {PERSON}, 1 AS allocation FROM {ENDLESS} LIMIT 100000$$, '{{id}}')",
     f"SELECT group_fairness($$SELECT id, true AS prediction FROM {ENDLESS} LIMIT 1000000$$, '{{id}}')",

@@ -29,7 +29,7 @@ TABLES = f"""
     END LOOP; END $$;
     INSERT INTO parts SELECT i % 300, i % 20, i / 20 % 20, i % 100 FROM generate_series(1, 3000) i;
     CREATE TABLE models AS {Shape(1, outcomes=130, features=1000).models};
-    ALTER TABLE models DROP neighbors;
+    ALTER TABLE models DROP neighbors, DROP forest;
     CREATE FUNCTION the_model() RETURNS ef_mixture IMMUTABLE RETURN (SELECT mixture::text::ef_mixture FROM models);
     CREATE FUNCTION weights_for(a int) RETURNS float8[] IMMUTABLE RETURN array_fill(a::float8, '{{30000}}');
     CREATE FUNCTION in_parts(a int, b int) RETURNS boolean STABLE
@@ -70,6 +70,9 @@ FITTING = {
     "a SQL function's plan": audit(some(21), "in_parts(a, b)"),
     "a long rule": audit("'diagonal'", " + ".join(f"(a * {i} + b > id)::int" for i in range(1000)) + " > 500"),
     "cases": f"SELECT count(*) FROM discrimination_cases({some(300000)}, 'a + score > 9', '{{a}}')",
+    "a state that turns into a sample": "SELECT envy_summary(utility, allocation) FROM people, generate_series(1, 2)",
+    "samples of groups": f"""SELECT count(*) FROM group_envy(
+        {some(10**6, "a, utility, ARRAY[abs(score), 1 - abs(score), 0] AS allocation")}, '{{a}}')""",
     "individuals": "SELECT count(*) FROM envy_individuals('people')",
     "a sample": """SELECT fit_ef_mixture(utility, utility, loss, '{"components": 1}') IS NULL FROM people""",
     "samples from workers": f"""RESET max_parallel_workers_per_gather; {PARALLEL};
@@ -98,7 +101,6 @@ TOO_BIG = {
         {some(3000, "repeat(md5(id::text), 1000) AS id, utility, allocation")})""",
     "a page": f"SELECT length(report_html(f)) FROM {report(some(9000, '*, id % 250 AS team'), ENVY)} f",
     "a page of strata": f"SELECT length(report_html(f)) FROM {report(some(6000, PAIRS), STRATA)} f",
-    "a state": "SELECT envy_summary(utility, allocation) FROM people, generate_series(1, 2)",
     "states side by side": """SELECT envy_summary(utility, allocation), envy_summary(loss, allocation),
         envy_summary(utility, allocation, 0.1), envy_summary(loss, allocation, 0.1) FROM people WHERE id < 900000""",
     "large states of groups": """SET enable_sort = off;
@@ -142,11 +144,9 @@ def test_what_does_not_fit_is_refused_near_the_limit(backend, shape):
 @pytest.mark.parametrize("thousands", [100, 150, 200, 225, 250, 275, 300, 400, 1000])
 def test_states_from_workers(backend, thousands):
     backend.run(f"RESET max_parallel_workers_per_gather; {PARALLEL}")
-    try:
-        backend.run(f"""SELECT envy_summary(utility || utility, allocation || '{{0,0,0}}')
-                        FROM people WHERE id * 7919::bigint % 1000 < {thousands}""")
-    except psycopg2.errors.ConfigurationLimitExceeded:
-        assert thousands > 100
+    exact = backend.value(f"""SELECT (envy_summary(utility || utility, allocation || '{{0,0,0}}')).exact
+                              FROM people WHERE id * 7919::bigint % 1000 < {thousands}""")
+    assert exact or thousands > 100
     assert memory_kb(backend)[1] < 1.5 * LIMIT_MB * 1024
 
 

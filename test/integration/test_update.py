@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from conftest import ROOT, Session, scripts_folder, shell
@@ -16,6 +17,7 @@ UNNAMED = '{"group_fairness": {"groups": ["sex"], "min_ratio": 0.5, "positive": 
 MODEL = '{"version": 1, "components": [{"weight": 1, "intercepts": [0, 0.2], "coefficients": [[1, 0], [0, 1]]}]}'
 OFFER = f"ef_predict('{MODEL}'::ef_mixture, features, id)"
 DRAW = "perturb(team, ARRAY[0, 1, 2], id)"
+VIEWS = [f"CREATE VIEW of_{name} AS SELECT * FROM {call.format('people')}" for name, call in RELEASED_FUNCTIONS.items()]
 
 STORED = f"""
     CREATE EXTENSION envyfree;
@@ -28,7 +30,7 @@ STORED = f"""
     ALTER TABLE people ADD offer integer GENERATED ALWAYS AS ({OFFER}) STORED;
     CREATE INDEX ON people ({DRAW});
     CREATE VIEW summary AS SELECT (envy_summary(utility, allocation)).* FROM people;
-    {"".join(f"CREATE VIEW of_{name} AS SELECT * FROM {call.format('people')};" for name, call in RELEASED_FUNCTIONS.items())}"""
+    {";".join(VIEWS)}"""
 
 CATALOG = """
     SELECT pg_describe_object(classid, objid, 0),
@@ -51,8 +53,8 @@ CATALOG = """
 
 @pytest.fixture(scope="module")
 def release():
-    """The released tree."""
-    tree = ROOT / "build" / f"release-{RELEASE}"
+    """The released tree. Each build has its own, since they may be tested side by side."""
+    tree = Path(os.environ["SANDBOX_BUILD"]) / f"release-{RELEASE}"
     if subprocess.run(["git", "cat-file", "-e", COMMIT], cwd=ROOT, capture_output=True).returncode != 0:
         pytest.skip("this copy has no git history")
     if not tree.exists():
@@ -80,7 +82,7 @@ def lasting(row):
     """Without the time, and what the changelog says has changed: intervals, and with them verdicts."""
     if not isinstance(row, dict):
         return row
-    return {key: value for key, value in row.items() if not re.search("run_at|ci_low|ci_high|status|detail", key)}
+    return {key: value for key, value in row.items() if not re.search("run_at|ci_low|ci_high|status|detail|exact", key)}
 
 
 def view_rows(db, name):

@@ -70,11 +70,12 @@ CREATE VIEW crowd AS SELECT id, ARRAY[0, 1] AS utility, ARRAY[id / 2e4, 1 - id /
 SELECT * FROM envy_pairs('crowd');
 SELECT * FROM group_envy('crowd', '{id}');
 SET envyfree.max_comparisons = 1e4;
-SELECT envy_summary(utility, allocation) FROM crowd;
+SELECT (envy_summary(utility, allocation)).exact FROM crowd;
 SELECT * FROM envy_individuals('crowd');
 RESET envyfree.max_comparisons;
 SET envyfree.max_memory = '1MB';
-SELECT envy_summary(utility, allocation) FROM crowd;
+SELECT (envy_summary(utility, allocation)).exact FROM crowd;
+SELECT * FROM envy_individuals('crowd');
 RESET envyfree.max_memory;
 
 -- outcome_vector.
