@@ -36,18 +36,12 @@ compare_strata(const Breakdown *breakdown, int a, int b)
 	return compare_columns(breakdown, a, b, breakdown->within, 0);
 }
 
-static int
-compare_groups(const void *left, const void *right, void *context)
+static bool
+is_same_group(const Breakdown *breakdown, int a, int b)
 {
-	const Breakdown *breakdown = context;
-	int a = *(const int *) left;
-	int b = *(const int *) right;
-	int order = compare_strata(breakdown, a, b);
-
 	work_check_interrupts();
-	return order ? order
-	             : compare_columns(breakdown, a, b, breakdown->attributes,
-	                               breakdown->first_attribute);
+	return compare_strata(breakdown, a, b) == 0 &&
+	       compare_columns(breakdown, a, b, breakdown->attributes, breakdown->first_attribute) == 0;
 }
 
 static void
@@ -74,7 +68,7 @@ break_down(const GroupRequest *request, Breakdown *breakdown)
 	int count = grouping_count(breakdown->combinations);
 	int periods = request->period != NULL;
 	List *shown = list_copy_tail(breakdown->within, periods);
-	int *order = WORK_ALLOC(int, count);
+	int *order = grouping_order(breakdown->combinations, list_length(breakdown->within), breakdown->first_attribute, list_length(breakdown->attributes));
 	int group_count = 0;
 	List *tables = NIL;
 	List *names = NIL;
@@ -83,10 +77,7 @@ break_down(const GroupRequest *request, Breakdown *breakdown)
 	foreach (cell, breakdown->attributes)
 		names = lappend(names, (char *) ((SourceColumn *) lfirst(cell))->name);
 	for (int i = 0; i < count; i++)
-		order[i] = i;
-	qsort_arg(order, count, sizeof(int), compare_groups, breakdown);
-	for (int i = 0; i < count; i++)
-		group_count += i == 0 || compare_groups(&order[i - 1], &order[i], breakdown) != 0;
+		group_count += i == 0 || !is_same_group(breakdown, order[i - 1], order[i]);
 
 	GroupCounts *groups = WORK_ALLOC(GroupCounts, group_count);
 	GroupTable *table = NULL;
@@ -109,7 +100,7 @@ break_down(const GroupRequest *request, Breakdown *breakdown)
 			                 &groups[filled], .period = periods ? values[0] : NULL};
 			tables = lappend(tables, table);
 		}
-		if (i == 0 || compare_groups(&order[i - 1], &order[i], breakdown) != 0)
+		if (i == 0 || !is_same_group(breakdown, order[i - 1], order[i]))
 		{
 			add_group(breakdown, table, values + breakdown->first_attribute);
 			filled++;
@@ -118,6 +109,7 @@ break_down(const GroupRequest *request, Breakdown *breakdown)
 		breakdown->stratum_of[order[i]] = list_length(tables) - 1;
 	}
 	breakdown->tables = tables;
+	work_free(order);
 }
 
 double

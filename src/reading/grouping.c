@@ -58,31 +58,60 @@ group_compare(GroupValues a, GroupValues b, int width)
 	return 0;
 }
 
-static int
-compare_combinations(const void *a, const void *b, void *context)
+/* A stable counting sort, since the categories have their positions already. */
+static void
+sort_by_column(const Grouping *grouping, int column, int *order)
 {
-	const Grouping *grouping = context;
+	int count = grouping_count(grouping);
+	int unknown = list_length(grouping->columns[column]->sorted);
+	int *positions = WORK_ALLOC(int, count);
+	int *next = WORK_ALLOC(int, unknown + 2);
+	int *before = memcpy(WORK_ALLOC(int, count), order, count * sizeof(int));
 
-	work_check_interrupts();
-	return group_compare(grouping_group(grouping, *(const int *) a),
-	                     grouping_group(grouping, *(const int *) b), grouping->width);
+	for (int i = 0; i < count; i++)
+	{
+		const Category *category = grouping_group(grouping, i)[column];
+
+		work_check_interrupts();
+		positions[i] = category ? category->position : unknown;
+		next[positions[i] + 1]++;
+	}
+	for (int i = 0; i < unknown; i++)
+		next[i + 1] += next[i];
+	for (int i = 0; i < count; i++)
+		order[next[positions[before[i]]]++] = before[i];
+	work_free(before);
+	work_free(next);
+	work_free(positions);
+}
+
+int *
+grouping_order(const Grouping *grouping, int leading, int first, int width)
+{
+	int *order = WORK_ALLOC(int, grouping_count(grouping));
+
+	for (int i = 0; i < grouping_count(grouping); i++)
+		order[i] = i;
+	for (int i = leading + width - 1; i >= 0; i--)
+		sort_by_column(grouping, i < leading ? i : first + i - leading, order);
+	return order;
 }
 
 List *
 grouping_sorted(const Grouping *grouping, int **positions)
 {
 	int count = grouping_count(grouping);
-	int *order = WORK_ALLOC(int, count);
+	int *order = grouping_order(grouping, grouping->width, 0, 0);
 	List *groups = NIL;
 
 	*positions = WORK_ALLOC(int, count);
 	for (int i = 0; i < count; i++)
-		order[i] = i;
-	qsort_arg(order, count, sizeof(int), compare_combinations, (void *) grouping);
-	for (int i = 0; i < count; i++)
 	{
-		if (i == 0 || compare_combinations(&order[i - 1], &order[i], (void *) grouping) != 0)
-			groups = lappend(groups, (void *) grouping_group(grouping, order[i]));
+		GroupValues group = grouping_group(grouping, order[i]);
+
+		work_check_interrupts();
+		if (i == 0 || group_compare(llast(groups), group, grouping->width) != 0)
+			groups = lappend(groups, (void *) group);
 		(*positions)[order[i]] = list_length(groups) - 1;
 	}
 	work_free(order);

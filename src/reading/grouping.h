@@ -52,6 +52,9 @@ grouping_group(const Grouping *grouping, int combination)
 	return list_nth(grouping->combinations.words, combination);
 }
 
+/* The combinations' numbers, by the `leading` columns and then by `width` more from `first`. */
+extern int *grouping_order(const Grouping *grouping, int leading, int first, int width);
+
 /* The distinct GroupValues in order. `positions` gets an array with that of each combination. */
 extern List *grouping_sorted(const Grouping *grouping, int **positions);
 

@@ -172,7 +172,7 @@ make_room(Collection *collection, size_t more)
 	}
 
 	/* With too little left free, the next records would start all this again. */
-	return state_reserve(collection, sizeof(Collection) + collection->used * 5 / 4 + more);
+	return state_reserve(collection, sizeof(Collection) + collection->used * 3 / 2 + more);
 }
 
 Collection *
