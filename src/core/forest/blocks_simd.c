@@ -101,15 +101,16 @@ add_lane(LaneLayout *layout, int input, int operand, bool is_set, const int next
 static int
 add_lanes(LaneLayout *layout, int32_t position, int *height)
 {
+	const ForestStep *step = &layout->steps->steps[position];
+
 	*height = 0;
-	if (position >= 0)
-		return LANES + position - layout->tree->first_leaf;
+	if (step->next == position)
+		return LANES + step->operand - layout->tree->first_leaf;
 
-	const ForestStep *step = &layout->steps->steps[~position];
 	int heights[2];
-	int next[] = {add_lanes(layout, step->next[0], &heights[0]), 0};
+	int next[] = {add_lanes(layout, step->next, &heights[0]), 0};
 
-	next[1] = add_lanes(layout, step->next[1], &heights[1]);
+	next[1] = add_lanes(layout, step->next + 1, &heights[1]);
 	*height = heights[0] > heights[1] ? heights[0] : heights[1];
 	if (step->key >= 0)
 	{
@@ -125,7 +126,7 @@ add_lanes(LaneLayout *layout, int32_t position, int *height)
 
 	for (int i = 0; i < channel_set_bytes(&layout->steps->channels[~step->key / 2]) && layout->fits;
 	     i++)
-		if (set[i] != 0 || (i == 0 && ~position == layout->tree->first_step))
+		if (set[i] != 0 || (i == 0 && position == layout->tree->first_step))
 		{
 			++*height;
 			next[0] =
@@ -147,7 +148,7 @@ add_tree(TreeBlocks *blocks, const ForestSteps *steps, int tree, int *used, bool
 	                     blocks->masks[block],
 	                     is_new ? 0 : *used,
 	                     .fits = true};
-	int root = add_lanes(&layout, ~layout.tree->first_step, &layout.depth);
+	int root = add_lanes(&layout, layout.tree->first_step, &layout.depth);
 
 	if (!layout.fits)
 	{
@@ -189,7 +190,7 @@ blocks_of(const ForestSteps *steps, bool *is_taken)
 	blocks->roots = WORK_ALLOC(int32_t, steps->tree_count + MAX_TREES_IN_BLOCK);
 	for (int tree = 0; tree < steps->tree_count; tree++)
 	{
-		int splits = steps->trees[tree].steps;
+		int splits = steps->trees[tree].splits;
 
 		work_check_interrupts();
 		if (splits > 0 && splits < LANES)

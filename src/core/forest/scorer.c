@@ -52,12 +52,18 @@ list_walks(Scorer *scorer)
 	{
 		scorer->unblocked_count = scorer->walked_count;
 		for (int i = 0; i < steps->tree_count; i++)
-			if (steps->trees[i].steps > 0 && is_taken[i] == taken)
+			if (steps->trees[i].splits > 0 && is_taken[i] == taken)
 				scorer->walked[scorer->walked_count++] = i;
 	}
 	for (int i = 0; i < steps->tree_count; i++)
 		scorer->leaves[i] = steps->trees[i].first_leaf;
 	work_free(is_taken);
+}
+
+static void
+forget_keys(Scorer *scorer)
+{
+	memset(scorer->keys_before, -1, steps_key_count(&scorer->steps) * sizeof(int32_t));
 }
 
 Scorer *
@@ -70,8 +76,8 @@ scorer_new(const Forest *forest)
 	                   .divisors = WORK_ALLOC(double, forest->outputs),
 	                   .weights = WORK_ALLOC(double, forest->count),
 	                   .walked = WORK_ALLOC(int, forest->count),
-	                   .leaves = WORK_ALLOC(int32_t, forest->count + MAX_TREES_IN_BLOCK),
-	                   .walks = WORK_ALLOC(int32_t, forest->count)};
+	                   .affected = WORK_ALLOC(int, forest->count),
+	                   .leaves = WORK_ALLOC(int32_t, forest->count + MAX_TREES_IN_BLOCK)};
 	scorer->forest.trees = NULL;
 	scorer->forest.base =
 	    memcpy(WORK_ALLOC(double, forest->outputs), forest->base, forest->outputs * sizeof(double));
@@ -79,10 +85,51 @@ scorer_new(const Forest *forest)
 	int *order = order_trees(forest, scorer);
 
 	scorer->steps = steps_of(forest, order);
-	scorer->keys = WORK_ALLOC(int32_t, 2 * (size_t) scorer->steps.channel_count);
+	scorer->keys = WORK_ALLOC(int32_t, steps_key_count(&scorer->steps));
+	scorer->keys_before = WORK_ALLOC(int32_t, steps_key_count(&scorer->steps));
+	forget_keys(scorer);
 	list_walks(scorer);
 	work_free(order);
 	return scorer;
+}
+
+/*
+ * An audit scores each person many times with only a sensitive feature changed. A tree that did not
+ * read it on the way to its leaf stays there. `count` of the walked trees are in question.
+ */
+static void
+walk_affected(Scorer *scorer, int count)
+{
+	const ForestSteps *steps = &scorer->steps;
+	uint64_t changed = 0;
+	int changes = 0;
+	int affected = 0;
+
+	for (int key = 0; key < 2 * steps->channel_count; key++)
+	{
+		bool differs = scorer->keys[key] != scorer->keys_before[key];
+
+		changed |= (uint64_t) differs << key / 2 % 64;
+		changes += differs;
+		scorer->keys_before[key] = scorer->keys[key];
+	}
+	if (changes > steps->channel_count)
+	{
+		steps_walk(steps, scorer->keys, scorer->walked, count, scorer->leaves);
+		return;
+	}
+	/* By way of bits, since a store whose place depends on these loads would hold up the next. */
+	for (int first = 0; first < count; first += 64)
+	{
+		const int *trees = scorer->walked + first;
+		uint64_t bits = 0;
+
+		for (int i = count - first < 64 ? count - first - 1 : 63; i >= 0; i--)
+			bits = 2 * bits + ((steps->paths[scorer->leaves[trees[i]]] & changed) != 0);
+		for (; bits; bits &= bits - 1)
+			scorer->affected[affected++] = trees[__builtin_ctzll(bits)];
+	}
+	steps_walk(steps, scorer->keys, scorer->affected, affected, scorer->leaves);
 }
 
 int
@@ -96,10 +143,11 @@ scorer_walk(Scorer *scorer, const double *features)
 		return fault;
 	if (uses_blocks)
 		blocks_walk(scorer->blocks, scorer->keys, scorer->leaves, !scorer->used_blocks);
+	else if (scorer->used_blocks)
+		forget_keys(scorer);
 	scorer->used_blocks = uses_blocks;
-	steps_walk(&scorer->steps, scorer->keys, scorer->walked,
-	           uses_blocks ? scorer->unblocked_count : scorer->walked_count, scorer->walks,
-	           scorer->leaves);
+	if (!uses_blocks || scorer->unblocked_count > 0)
+		walk_affected(scorer, uses_blocks ? scorer->unblocked_count : scorer->walked_count);
 	return -1;
 }
 

@@ -22,8 +22,9 @@ typedef struct Scorer
 	/* Of the last row. */
 	bool used_blocks;
 	int32_t *keys;
+	int32_t *keys_before; /* those that the walked trees have seen; at first -1 */
+	int *affected;        /* the trees that it had to walk */
 	int32_t *leaves;
-	int32_t *walks;
 } Scorer;
 
 /* For a checked forest, which it does not keep. */

@@ -8,14 +8,15 @@
 #include "core/base/sort.h"
 #include "core/base/work.h"
 
-/* More steps than fit a core's own cache are worth fetching ahead. */
-#define MAX_CACHED_STEPS 32768
+/* Trees that are walked together. More would not stay in registers. */
+#define SIDE_BY_SIDE 8
 
 typedef struct StepBuilder
 {
 	const Forest *forest;
 	ForestSteps *steps;
 	int *channel_of; /* by feature and kind, plus 1 */
+	int split_count;
 	int step_count;
 	int leaf_count;
 	size_t set_bytes;
@@ -56,7 +57,7 @@ static void
 count_cuts(StepBuilder *builder, const TreeNode *node)
 {
 	channel_for(builder, node)->count += node->is_categorical ? node->category_count : 1;
-	builder->step_count++;
+	builder->split_count++;
 }
 
 static void
@@ -146,9 +147,9 @@ add_set(StepBuilder *builder, const Channel *channel, const TreeNode *node)
 	return (int32_t) (set - builder->steps->sets);
 }
 
-/* Returns what a step's `next` has for the node. */
-static int32_t
-add_steps(StepBuilder *builder, const Tree *tree, int position)
+/* Makes the node the step `at`, and returns how many splits a row may pass from there. */
+static int
+add_steps(StepBuilder *builder, const Tree *tree, int position, int32_t at, uint64_t path)
 {
 	const TreeNode *node = &tree->nodes[position];
 	ForestSteps *steps = builder->steps;
@@ -160,21 +161,28 @@ add_steps(StepBuilder *builder, const Tree *tree, int position)
 		for (int i = 0; i < width; i++)
 			steps->leaves[(size_t) builder->leaf_count * width + i] =
 			    node->numbers[i] * tree->weight;
-		return builder->leaf_count++;
+		steps->paths[builder->leaf_count] = path;
+		steps->steps[at] = (ForestStep){2 * steps->channel_count, builder->leaf_count++, at};
+		return 0;
 	}
 
 	const Channel *channel = channel_for(builder, node);
 	int key = 2 * (int) (channel - steps->channels);
-	ForestStep *step = &steps->steps[builder->step_count++];
+	ForestStep *step = &steps->steps[at];
 
 	if (node->is_categorical)
 		*step = (ForestStep){~key, add_set(builder, channel, node)};
 	else
 		*step = (ForestStep){key + !node->missing_goes_left,
 		                     count_below(channel->cuts, channel->count, node->threshold)};
-	step->next[node->is_categorical] = add_steps(builder, tree, node->left);
-	step->next[!node->is_categorical] = add_steps(builder, tree, node->right);
-	return ~(int32_t) (step - steps->steps);
+	step->next = builder->step_count;
+	builder->step_count += 2;
+	path |= UINT64_C(1) << key / 2 % 64;
+
+	int left = add_steps(builder, tree, node->left, step->next + node->is_categorical, path);
+	int right = add_steps(builder, tree, node->right, step->next + !node->is_categorical, path);
+
+	return 1 + (left > right ? left : right);
 }
 
 ForestSteps
@@ -193,16 +201,18 @@ steps_of(const Forest *forest, const int *order)
 	/* Past what an operand can reach, this asks for more memory than any limit allows. */
 	steps.sets =
 	    WORK_ALLOC(uint8_t, builder.set_bytes < INT32_MAX ? builder.set_bytes + 1 : SIZE_MAX);
-	steps.step_count = builder.step_count;
-	steps.steps = WORK_ALLOC(ForestStep, builder.step_count);
+	steps.steps = WORK_ALLOC(ForestStep, 2 * (size_t) builder.split_count + forest->count);
 	steps.leaves =
-	    work_alloc(builder.step_count + forest->count, steps.leaf_width * sizeof(double));
+	    work_alloc(builder.split_count + forest->count, steps.leaf_width * sizeof(double));
+	steps.paths = WORK_ALLOC(uint64_t, builder.split_count + forest->count);
 	builder = (StepBuilder){forest, &steps, builder.channel_of};
 	for (int i = 0; i < forest->count; i++)
 	{
-		steps.trees[i] = (TreeSteps){builder.step_count, .first_leaf = builder.leaf_count};
-		add_steps(&builder, &forest->trees[order[i]], 0);
-		steps.trees[i].steps = builder.step_count - steps.trees[i].first_step;
+		TreeSteps *tree = &steps.trees[i];
+
+		*tree = (TreeSteps){builder.step_count++, .first_leaf = builder.leaf_count};
+		tree->depth = add_steps(&builder, &forest->trees[order[i]], 0, tree->first_step, 0);
+		tree->splits = builder.leaf_count - tree->first_leaf - 1;
 	}
 	work_free(builder.channel_of);
 	return steps;
@@ -264,61 +274,75 @@ steps_find_keys(const ForestSteps *steps, bool rounds_features, const double *fe
 	return -1;
 }
 
-CPU_INLINE int32_t
+CPU_INLINE uint32_t
 take_step(const ForestSteps *steps, bool has_sets, const int32_t *keys, const ForestStep *step)
 {
-	int32_t if_set = has_sets ? step->key >> 31 : 0;
+	if (!has_sets)
+		return step->next + ((uint32_t) keys[(uint32_t) step->key] > (uint32_t) step->operand);
+
+	int32_t if_set = step->key >> 31;
 	int32_t key = keys[step->key ^ if_set];
 	int is_in =
-	    has_sets
-	        ? steps->sets[(step->operand + (uint32_t) key / 8) & (uint32_t) if_set] >> (key & 7) & 1
-	        : 0;
+	    steps->sets[(step->operand + (uint32_t) key / 8) & (uint32_t) if_set] >> (key & 7) & 1;
 
-	return step->next[(is_in & if_set) | ((key > step->operand) & ~if_set)];
+	return step->next + ((is_in & if_set) | ((key > step->operand) & ~if_set));
 }
 
-/*
- * Every tree takes a step before any takes its next, so that the processor overlaps their loads.
- * A tree that has reached a leaf drops out of the list without a branch.
- */
+/* Each tree takes a step before any takes its next, so that the processor overlaps their loads. */
 CPU_INLINE void
-walk(const ForestSteps *steps, bool has_sets, bool is_large, const int32_t *keys,
-     int32_t *restrict trees, int count, int32_t *restrict at)
+walk_side_by_side(const ForestSteps *steps, bool has_sets, const int32_t *keys,
+                  const int trees[SIDE_BY_SIDE], int32_t *leaves)
 {
 	const ForestStep *all = steps->steps;
+	uint32_t at[SIDE_BY_SIDE];
+	uint32_t sum_before = 0;
+	int depth = 0;
 
-	while (count > 0)
+#pragma GCC unroll 8
+	for (int i = 0; i < SIDE_BY_SIDE; i++)
 	{
-		int32_t *kept = trees;
+		const TreeSteps *tree = &steps->trees[trees[i]];
 
-		for (const int32_t *tree = trees; tree < trees + count; tree++)
-		{
-			int32_t own = *tree;
-			int32_t next = take_step(steps, has_sets, keys, all + ~at[own]);
-
-			at[own] = next;
-			if (is_large)
-				__builtin_prefetch(all + (~next & next >> 31));
-			*kept = own;
-			kept += (uint32_t) next >> 31;
-		}
-		count = (int) (kept - trees);
+		at[i] = tree->first_step;
+		depth = tree->depth > depth ? tree->depth : depth;
 	}
+	for (; depth > 0; depth--)
+	{
+		uint32_t sum = 0;
+
+#pragma GCC unroll 8
+		for (int i = 0; i < SIDE_BY_SIDE; i++)
+			sum += at[i] = take_step(steps, has_sets, keys, all + at[i]);
+		/* Steps only lead on to later ones, so then all are at their leaves. */
+		if (sum == sum_before)
+			break;
+		sum_before = sum;
+	}
+#pragma GCC unroll 8
+	for (int i = 0; i < SIDE_BY_SIDE; i++)
+		leaves[trees[i]] = all[at[i]].operand;
 }
 
 void
 steps_walk(const ForestSteps *steps, const int32_t *keys, const int *trees, int count,
-           int32_t *walks, int32_t *leaves)
+           int32_t *leaves)
 {
-	for (int i = 0; i < count; i++)
+	int last[SIDE_BY_SIDE];
+
+	for (int first = 0; first < count; first += SIDE_BY_SIDE)
 	{
-		walks[i] = trees[i];
-		leaves[trees[i]] = ~steps->trees[trees[i]].first_step;
+		const int *together = trees + first;
+
+		/* The last few are filled up with repeats. */
+		if (first + SIDE_BY_SIDE > count)
+		{
+			for (int i = 0; i < SIDE_BY_SIDE; i++)
+				last[i] = together[first + i < count ? i : 0];
+			together = last;
+		}
+		if (steps->has_sets)
+			walk_side_by_side(steps, true, keys, together, leaves);
+		else
+			walk_side_by_side(steps, false, keys, together, leaves);
 	}
-	if (steps->has_sets)
-		walk(steps, true, true, keys, walks, count, leaves);
-	else if (steps->step_count > MAX_CACHED_STEPS)
-		walk(steps, false, true, keys, walks, count, leaves);
-	else
-		walk(steps, false, false, keys, walks, count, leaves);
 }

@@ -47,20 +47,25 @@ typedef struct ChannelSearch
 	size_t node;
 } ChannelSearch;
 
-/* It goes to next[1] if the key is above the operand, or in the set that starts at that byte. */
+/*
+ * It goes to the step after `next` if the key is above the operand, or in the set that starts at
+ * that byte. A leaf's `next` is itself, its operand is its number, and its key is the last, which
+ * is always 0. So a walk that has reached one stays there.
+ */
 typedef struct ForestStep
 {
 	int32_t key; /* its position; complemented for a set */
 	int32_t operand;
-	int32_t next[2]; /* a leaf, or the complement of a later step */
+	int32_t next;
 } ForestStep;
 
 /* One tree's steps and leaves are contiguous. */
 typedef struct TreeSteps
 {
 	int first_step;
-	int steps;
+	int splits;
 	int first_leaf;
+	int depth;
 } TreeSteps;
 
 typedef struct ForestSteps
@@ -68,14 +73,14 @@ typedef struct ForestSteps
 	int channel_count;
 	Channel *channels; /* the deepest first */
 	ChannelSearch *searches;
-	int step_count;
 	ForestStep *steps;
 	uint8_t *sets; /* a bit for each key */
 	bool has_sets;
 	int tree_count;
 	TreeSteps *trees;
 	int leaf_width;
-	double *leaves; /* their values, times their tree's weight */
+	double *leaves;  /* their values, times their tree's weight */
+	uint64_t *paths; /* for each leaf, the channels that are read on the way to it, modulo 64 */
 } ForestSteps;
 
 /* For a checked forest, whose trees are taken in this order. */
@@ -87,12 +92,18 @@ channel_set_bytes(const Channel *channel)
 	return (channel->count + 1) / 8 + 1;
 }
 
+static inline size_t
+steps_key_count(const ForestSteps *steps)
+{
+	return 2 * (size_t) steps->channel_count + 1;
+}
+
 /* NaN is missing. Returns a categorical feature that is not a whole number, or else -1. */
 extern int steps_find_keys(const ForestSteps *steps, bool rounds_features, const double *features,
                            int32_t *keys);
 
-/* Sets the leaf of each of these trees, which all have steps. `walks` has room for as many. */
+/* Sets the leaf of each of these trees. */
 extern void steps_walk(const ForestSteps *steps, const int32_t *keys, const int *trees, int count,
-                       int32_t *walks, int32_t *leaves);
+                       int32_t *leaves);
 
 #endif
