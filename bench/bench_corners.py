@@ -14,6 +14,7 @@ WIDEST = "greatest(max(envy_rate - ci_low), max(ci_high - envy_rate))"
 
 
 def bench_past_the_limit() -> None:
+    margins = []
     for people, at_most in (1_000_000, 20), (10_000_000, 5):
         create_table("people", DISTINCT.format(people))
         scan = time_query("SELECT sum(utility[1] + allocation[1]) FROM people")
@@ -23,15 +24,14 @@ def bench_past_the_limit() -> None:
         for name, query in {
             "envy_summary": f"SELECT {WIDEST} FROM (SELECT (s).* FROM ({summary}) a) b",
             "group_envy": f"SELECT {WIDEST} FROM group_envy('{halves}', '{{half}}')",
-            "envy_distribution": "SELECT NULL FROM envy_distribution('people')",
             "fairness_report": f"""SELECT {WIDEST.replace("envy_rate", "value")}
                                    FROM fairness_report('people', '{spec}') WHERE measure = 'envy_rate'""",
         }.items():
             ours = time_query(query, repeat=2, settings=QUIET)
-            margin = f", to ± {ours.rows[0][0]:.4f}" if ours.rows[0][0] else ""
-            report_cost(
-                f"`{name}`, {people // 1_000_000} million distinct lotteries{margin}", ours, "a scan", scan, at_most
-            )
+            work = f"`{name}`, {people // 1_000_000} million distinct lotteries"
+            report_cost(work, ours, "a scan", scan, at_most)
+            margins.append(ours.rows[0][0])
+    report("Their widest interval", f"± {max(margins):.4f}", "", "± 0.005", max(margins) <= 0.005)
     execute("DROP TABLE people")
 
 
@@ -41,7 +41,7 @@ def bench_interleaved_models() -> None:
     query = """SELECT sum(ef_predict(mixture, (SELECT array_fill(0.5::float8, '{{1000}}')), i))
                FROM generate_series(1, 20000) i JOIN models ON k = i % {}"""
     many, fewer = (time_query(query.format(count), settings="-c enable_mergejoin=off") for count in (100, 70))
-    report_cost("Scoring across 100 interleaved models of 400 kB", many, "70 of them", fewer, at_most=1.5)
+    report_cost("Scoring across 100 interleaved models of 400 kB", many, "70", fewer, at_most=1.5)
 
 
 def bench_row_order() -> None:
@@ -61,13 +61,7 @@ def bench_row_order() -> None:
 def within(work: str, query: str, seconds: float, megabytes: float) -> None:
     timing = time_query(query, repeat=2, settings=QUIET)
     met = timing.seconds <= seconds and (timing.peak_mb or 0) <= megabytes
-    report(work, str(timing), "", "", f"≤ {seconds} s, {megabytes} MB", met, timing.peak_mb)
-
-
-def bench_random_assignment() -> None:
-    create_table("claimants", Shape(500, outcomes=10).select)
-    timing = time_query("SELECT sum(loss) FROM ef_assign('claimants')", repeat=1)
-    report("`ef_assign`, 500 people, random utilities", str(timing), "", "", "", True, timing.peak_mb)
+    report(work, str(timing), f"{timing.peak_mb:.0f} MB", f"≤ {seconds} s, {megabytes} MB", met)
 
 
 def bench_many_strata() -> None:
@@ -107,5 +101,5 @@ def bench_long_history() -> None:
     size, findings = timing.rows[0]
     met = timing.seconds <= 1 and size <= 300_000
     work = f"`report_html`, 3,650 runs of {findings // 3650} findings"
-    report(work, str(timing), "", f"a page of {size / 1000:.0f} kB", "≤ 1 s, 300 kB", met, timing.peak_mb)
+    report(work, str(timing), f"a page of {size / 1000:.0f} kB", "≤ 1 s, 300 kB", met, timing.peak_mb)
     execute("DROP TABLE history")

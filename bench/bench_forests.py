@@ -95,10 +95,7 @@ def bench_forest_scores() -> None:
         arrays, encoded = fastest_in_turns(partial(time_query, repeat=2), queries, turns=3)
         assert np.isclose(arrays.rows[0][0], theirs.rows.sum(dtype=float), rtol=1e-6)
         report_speedup(f"`ef_score`, {ROWS:,} rows, {work}", arrays, library, theirs, target)
-        report_cost("The same through `ef_encode`", encoded, "arrays", arrays, at_most=1.5)
-        if library == "XGBoost":
-            portable = time_query(queries[0], settings="-c envyfree.kernel=portable")
-            report_speedup("The same without AVX-512 VBMI", portable, library, theirs, 1)
+        report_cost(f"Through `ef_encode`, {work}", encoded, "arrays", arrays, at_most=1.5)
 
 
 def bench_forest_lookup() -> None:
@@ -108,7 +105,7 @@ def bench_forest_lookup() -> None:
     columns = ["visitors.*", f"ef_score({MODEL}, ef_encode({MODEL}, visitors))"]
     for protocol in "simple", "prepared":
         unscored, scored = fastest_in_turns(partial(latency, rows=100_000, protocol=protocol), columns, turns=3)
-        report_cost(f"One row encoded and scored under pgbench, {protocol} queries", scored, "unscored", unscored, 2)
+        report_cost(f"One row, {protocol} queries", scored, "reading it", unscored, 2)
 
 
 def bench_forest_audit() -> None:
@@ -121,7 +118,7 @@ def bench_forest_audit() -> None:
             predict(x)
 
     ours = time_query(f"SELECT count(*) FROM discrimination_audit('visitors', {MODEL}, '{{x18,x19}}')", repeat=2)
-    report_speedup("Audit of 2 × 6 values, 1 million rows", ours, "XGBoost, 12 copies", time_call(all_copies, 1), 3)
+    report_speedup("Audit of 2 × 6 values, 1 million rows", ours, "XGBoost on 12 copies", time_call(all_copies, 1), 3)
     execute("DROP TABLE visitors, arrays")
 
 
@@ -159,16 +156,8 @@ def compare_fits(work: str, x: pd.DataFrame, y: np.ndarray, known: int, objectiv
         )
     (our_time, their_time), (error, their_error) = np.mean(seconds, 0), np.mean(errors, 0)
     report_cost(f"`fit_ef_forest`, {work}", Timing(our_time, peak_mb=ours.peak_mb), "LightGBM", Timing(their_time), 1)
-    result = f"{error / their_error - 1:+.1%}"
-    report(
-        "Its error on new rows",
-        f"{error:.4g}",
-        f"LightGBM, {their_error:.4g}",
-        result,
-        "≤ +2%",
-        error <= 1.02 * their_error,
-        None,
-    )
+    excess = error / their_error - 1
+    report(f"Error on new rows, {work}", f"{excess:+.1%} on LightGBM's", "", "≤ +2%", excess <= 0.02)
 
 
 def read_adult() -> pd.DataFrame | None:

@@ -15,9 +15,9 @@ CASES = [
     ("decisions", "'approved', 'repaid'", "approved, repaid", "count(*)"),
     ("21 strata", "'approved', 'repaid', within => '{branch}'", "branch, approved, repaid", "count(*)"),
     ("weights", "'approved', 'repaid', weight => 'weight'", "approved, repaid", "count(*), sum(weight)"),
-    ("deciles with AUC", "'decile', 'repaid', threshold => 5", "decile, repaid", "count(*)"),
+    ("deciles and AUC", "'decile', 'repaid', threshold => 5", "decile, repaid", "count(*)"),
     ("a threshold", "'score', threshold => 0.5", "score >= 0.5", "count(*)"),
-    ("distinct scores with AUC", "'score', 'repaid', threshold => 0.5", "score, repaid", "count(*)"),
+    ("distinct scores and AUC", "'score', 'repaid', threshold => 0.5", "score, repaid", "count(*)"),
 ]
 
 
@@ -28,4 +28,5 @@ def bench_group_fairness() -> None:
         bare = time_query(f"SELECT {aggregates} FROM applicants GROUP BY race, sex, {keys} OFFSET 2000000")
         for function in ("group_fairness", "fairness_gaps") if work == "decisions" else ("group_fairness",):
             ours = time_query(f"SELECT count(*) FROM {function}('applicants', '{{race,sex}}', {arguments})")
-            report_cost(f"`{function}`, 2 million rows, {work}", ours, "GROUP BY", bare, at_most=1.3)
+            name = f"`{function}`, 2 million rows" if work == "decisions" else f"With {work}"
+            report_cost(name, ours, "GROUP BY", bare, at_most=1.3)

@@ -49,17 +49,15 @@ def compare(name: str, people: int, make: Callable[[int], Population], runs: int
     results = [frontier_lifts(make(FIRST_SEED + people + run), people) for run in range(runs)]
     ours, best = (np.array([result[side] for result in results]) for side in (0, 1))
     worst = ((ours + 1e-9) / (best + 1e-9)).min()
-    work = f"`ef_frontier`, {people:,} people of {name}, mean of {runs}"
-    figures = "{:.1f} / {:.1f}".format(*ours.mean(0)), "best rival, {:.1f} / {:.1f}".format(*best.mean(0))
-    met = bool((ours.mean(0) >= best.mean(0)).all() and worst >= 0.9)
-    report(f"{work}: lift", *figures, f"at worst {worst:.2f}×", "above; at worst 0.9×", met, None)
     our_time, their_time = (Timing(float(np.mean([result[side].seconds for result in results]))) for side in (2, 3))
-    report_cost(work, our_time, "the three rivals", their_time, 0.5)
+    report_cost(f"`ef_frontier`, {people:,} people of {name}", our_time, "the rivals", their_time, 0.5)
+    figures = "{:.1f}/{:.1f}".format(*ours.mean(0)), "best rival {:.1f}/{:.1f}".format(*best.mean(0))
+    report("Its lift", *figures, "above", bool((ours.mean(0) >= best.mean(0) - 1e-9).all() and worst >= 0.9))
 
 
 def bench_frontier_large() -> None:
     for make in curved, ads, spenders:
-        compare(f"`{make.__name__}`", 6000, partial(make, 6000 + NEW_PEOPLE), 1)
+        compare(f"`{make.__name__}`", 6000, partial(make, 6000 + NEW_PEOPLE), 2)
 
 
 def bench_frontier_small() -> None:
@@ -104,13 +102,5 @@ def bench_certificates_with_rules() -> None:
         lotteries = served(fit, "features, allowed::boolean[]")
         rates.append(envy(np.where(eligible, utility, worst)[4000:], lotteries, 0.1)["envy_rate"])
     held = sum(rate <= 0.05 for rate in rates)
-    result = f"holds in {held} of {runs} seeds; uses {np.mean(rates) / 0.05:.0%} of the limit"
-    report(
-        "`max_envy_rate` 0.05 with repeated people, eligibility and budgets",
-        "",
-        "",
-        result,
-        "≥ 95",
-        held >= 0.95 * runs,
-        None,
-    )
+    figures = f"holds in {held} of {runs} seeds", f"uses {np.mean(rates) / 0.05:.0%} of the limit"
+    report("`max_envy_rate` 0.05 with repeated people, eligibility and budgets", *figures, "≥ 95", held >= 0.95 * runs)

@@ -62,11 +62,11 @@ def bench_adjusted_gaps() -> None:
     ours, baseline = time_query(query.format("loans", ",".join(names))), time_call(theirs)
     report_speedup("`adjusted_gaps`, 1 million rows, 10 controls", ours, "statsmodels", baseline, at_least=3)
     error = np.abs(np.subtract(ours.rows[0], baseline.rows)).max()
-    report("Its gap, error and odds ratio", "", "statsmodels", f"within {error:.0e}", "≤ 1e-6", error <= 1e-6, None)
-    more = (
-        time_query(query.format("SELECT * FROM loans, generate_series(1, 4)", ",".join(names)), repeat=1).peak_mb or 0
-    )
-    report("Its memory on 4 million rows", "", "", f"{more:.0f} MB", "the same", more < 1.1 * (ours.peak_mb or 0), None)
+    report("`adjusted_gaps`, distance from statsmodels", f"{error:.0e}", "", "≤ 1e-6", error <= 1e-6)
+    fourfold = query.format("SELECT * FROM loans, generate_series(1, 4)", ",".join(names))
+    less, more = ours.peak_mb or 0, time_query(fourfold, repeat=1).peak_mb or 0
+    figures = f"{more:.0f} MB", f"{less:.0f} MB on 1 million"
+    report("Its memory on 4 million rows", *figures, "the same", more < 1.1 * less)
 
 
 def bench_worst_subgroups() -> None:
@@ -97,16 +97,9 @@ def bench_subgroup_power() -> None:
             for refused in (0.5, 0.3)
         )
     hits, false = found.count((PLANTED,)), SEEDS - alarms.count(None)
-    report(
-        "It finds a planted 2% of 50,000, refused at 50% against 30%",
-        f"{hits} of {SEEDS}",
-        "",
-        "",
-        "≥ 95",
-        hits >= 95,
-        None,
-    )
-    report("It calls one significant where none is planted", f"{false} of {SEEDS}", "", "", "≤ 5", false <= 5, None)
+    work = "`worst_subgroups` finds a planted 2% of 50,000, refused at 50% against 30%"
+    report(work, f"{hits} of {SEEDS}", "", "≥ 95", hits >= 95)
+    report("It calls one significant where none is planted", f"{false} of {SEEDS}", "", "≤ 5", false <= 5)
 
 
 def fit_query(features: list[str], options: dict) -> str:
@@ -139,7 +132,7 @@ def compare_remedies(adult: pd.DataFrame, features: list[str], measure: str, lim
         1.5,
     )
     shown = [f"{side[1]:.4f} at a gap of {side[2]:.3f}" for side in (own, floor)]
-    report("Its accuracy on new people", *shown, f"{own[1] - floor[1]:+.4f}", "≥ 0", own[1] >= floor[1], None)
+    report(f"Accuracy on new people, {measure}", shown[0], f"Python {shown[1]}", "no lower", own[1] >= floor[1])
 
 
 def bench_fair_classifier() -> None:
@@ -164,5 +157,5 @@ def bench_fair_certificates() -> None:
             chances = served(fit_query(["merit", "proxy"], {"measure": measure, "max_difference": limit}))
             differences.append(gaps(chances, new["g"].to_numpy(), new["y"].to_numpy(), measure)[0])
         held = sum(difference <= limit for difference in differences)
-        work = f"Its limit of {limit} holds on new people: {measure}, {groups} groups, 6,000 rows"
-        report(work, f"{held} of {SEEDS}", "", f"mean gap {np.mean(differences):.3f}", "≥ 95", held >= 95, None)
+        work = f"A limit of {limit} holds on new people: {measure}, {groups} groups, 6,000 rows"
+        report(work, f"{held} of {SEEDS}", f"mean gap {np.mean(differences):.3f}", "≥ 95", held >= 95)

@@ -27,14 +27,12 @@ def bench_discrimination_risk() -> None:
     compare(
         "`discrimination_risk`, 2 million rows",
         f"SELECT {ours} FROM decisions",
-        f"`{plain}`",
+        "`avg`",
         f"SELECT {plain} FROM decisions",
         1.15,
     )
     moving = "SELECT max(risk) FROM (SELECT {} OVER (ROWS 10000 PRECEDING) AS risk FROM decisions) frames"
-    compare(
-        "the same over a moving frame of 10,000 rows", moving.format(ours), f"`{plain}`", moving.format(plain), 1.15, 3
-    )
+    compare("The same over a moving frame", moving.format(ours), "`avg`", moving.format(plain), 1.15, 3)
     execute("DROP TABLE decisions")
 
 
@@ -61,9 +59,9 @@ def bench_discrimination_audit() -> None:
     for name, model, repeat in models:
         ours = audit.format("applicants", model.format(sex="sex", race="race"))
         compare(
-            f"`discrimination_audit` of {name}, 1 million rows, 2 × 6 values",
+            f"`discrimination_audit` of {name}",
             ours,
-            "one query with all 12 combinations",
+            "one query",
             all_combinations(model),
             1.5,
             repeat,
@@ -74,15 +72,7 @@ def bench_discrimination_audit() -> None:
         time_query(audit.format(table, RULE.format(sex="sex", race="race")), 1).peak_mb or 0
         for table in ("few_applicants", "applicants")
     )
-    report(
-        "`discrimination_audit`'s memory, 1 million rows",
-        f"{many:.1f} MB",
-        f"100,000 rows, {few:.1f} MB",
-        f"{many - few:+.1f} MB",
-        "independent of n",
-        many < few + 2,
-        many,
-    )
+    report("Its memory", f"{many:.1f} MB", f"{few:.1f} MB on a tenth of the rows", "the same", many < few + 2)
     execute("DROP TABLE applicants, few_applicants; DROP FUNCTION approve")
 
 
@@ -93,39 +83,22 @@ def bench_ensembles() -> None:
     ours = time_query("SELECT (ensemble_risk(predictions, perturbed)).c_tandem_bound FROM votes", REPEAT)
     numpy = time_call(lambda: ensemble(before, after, np.ones(100)))
     assert abs(ours.rows[0][0] - numpy.rows["c_tandem_bound"]) < 1e-9
-    report_speedup("`ensemble_risk`, 200,000 rows, 100 members", ours, "NumPy, data in memory", numpy, 4)
+    report_speedup("`ensemble_risk`, 200,000 rows, 100 members", ours, "NumPy", numpy, 4)
 
     plain = "count(*) FILTER (WHERE predictions <> perturbed)"
     compare(
         "`tandem_risk`, the same",
         "SELECT (tandem_risk(predictions, perturbed))[1][2] FROM votes",
-        f"`{plain}`",
+        "a scan",
         f"SELECT {plain} FROM votes",
         2,
     )
 
     pruning = time_query("SELECT * FROM prune_ensemble('votes')", 1)
-    report(
-        "`prune_ensemble`, the same",
-        f"{pruning.seconds:.3g} s",
-        "",
-        f"a front of {len(pruning.rows)}",
-        "< 5 s",
-        pruning.seconds < 5,
-        pruning.peak_mb,
-    )
+    report("`prune_ensemble`, the same", str(pruning), "", "< 5 s", pruning.seconds < 5, pruning.peak_mb)
 
     twelve = "SELECT predictions[:12], perturbed[:12], label FROM votes"
     pruning = time_query(f"SELECT error, risk FROM prune_ensemble('{twelve}', holdout => 0)", 1)
     exhaustive = time_call(lambda: exhaustive_front(before[:, :12], after[:, :12], truth), 1)
-    same = pruning.rows == exhaustive.rows
-    report(
-        "`prune_ensemble`, 12 of those members",
-        f"{pruning.seconds:.3g} s",
-        f"exhaustive search in NumPy, {exhaustive.seconds:.3g} s",
-        "the same front" if same else "another front",
-        "the same front",
-        same,
-        pruning.peak_mb,
-    )
-    execute("DROP TABLE votes")
+    assert pruning.rows == exhaustive.rows
+    report_speedup("`prune_ensemble`, 12 of those members", pruning, "NumPy", exhaustive)

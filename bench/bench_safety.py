@@ -6,16 +6,17 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import psycopg
-from harness import connect, create_table, execute, peak_mb, report, report_cost, time_query
+from harness import Timing, connect, create_table, execute, peak_mb, report, report_cost, time_query
 from shapes import LONG_OPERATIONS, OPERATIONS, Shape
 
-MOMENTS = 0.1, 0.3, 0.5, 0.7, 0.9
-LONGEST_WAIT = 3.0
+MOMENTS = 0.1, 0.35, 0.6, 0.85
+LONGEST_WAIT = 2.0
 ANSWER_WITHIN = 0.2
 MOST_GROWTH = 15
+WORST = 3
 
-# Their work grows faster than the rows by its nature, and they stop at 1,000 people.
-EXACT_ALLOCATIONS = "ef_assign", "fit_ef_neighbors"
+# Exact allocations grow faster than the rows by their nature, and stop at 1,000 people.
+SCALING = [name for name in OPERATIONS if not name.startswith(("ef_assign", "fit_ef_neighbors"))]
 
 created: set[Shape] = set()
 
@@ -44,41 +45,44 @@ def seconds_until_stopped(session: psycopg.Connection, query: str, after: float,
     return seconds
 
 
+def report_worst(rows: list[tuple[str, Timing, Timing]], baseline_name: str) -> None:
+    for work, ours, baseline in sorted(rows, key=lambda row: row[2].seconds / row[1].seconds)[:WORST]:
+        report_cost(work, ours, baseline_name, baseline, MOST_GROWTH)
+
+
 def bench_cancel() -> None:
+    delays = {}
     for operation, shape in LONG_OPERATIONS.items():
         query = create(shape).query(operation)
         with connect() as session:
             length = seconds_until_stopped(session, query, LONGEST_WAIT, by_timeout=True)
-            delay = max(
+            delays[operation] = max(
                 seconds_until_stopped(session, query, moment * length, by_timeout=i % 2 == 1) - moment * length
                 for i, moment in enumerate(MOMENTS)
             )
-        work = f"Cancelling {operation}, {shape}"
-        report(work, f"{delay:.3f} s", "", f"worst of {len(MOMENTS)}", "≤ 0.2 s", delay <= ANSWER_WITHIN, None)
+    for operation, delay in sorted(delays.items(), key=lambda pair: -pair[1])[:WORST]:
+        report(f"Cancelling {operation}", f"{delay:.3f} s", "", f"≤ {ANSWER_WITHIN} s", delay <= ANSWER_WITHIN)
 
 
 def bench_growth() -> None:
-    usual, tenfold = create(Shape(100_000)), create(Shape(1_000_000))
-    for operation in OPERATIONS:
-        if not operation.startswith(EXACT_ALLOCATIONS) and "FROM @_models" not in OPERATIONS[operation]:
-            small, large = (time_query(shape.query(operation), repeat=2) for shape in (usual, tenfold))
-            growth = large.seconds / small.seconds
-            ours, baseline = f"{large.seconds:.3g} s", f"{usual}, {small.seconds:.3g} s and {small.peak_mb:.0f} MB"
-            result, target = f"{growth:.1f}× the time", f"≤ {MOST_GROWTH}×"
-            report(f"{operation}, {tenfold}", ours, baseline, result, target, growth <= MOST_GROWTH, large.peak_mb)
+    usual = create(Shape(100_000))
+    before = {name: time_query(usual.query(name), repeat=2) for name in SCALING}
+    tall = create(Shape(1_000_000))
+    after = {name: time_query(tall.query(name), repeat=1) for name in SCALING}
+    report_worst([(f"{name}, {tall}", after[name], before[name]) for name in SCALING], "a tenth")
+    name = max(SCALING, key=lambda name: after[name].peak_mb or 0)
+    report(f"The most memory there: {name}", f"{after[name].peak_mb:.0f} MB", "", "", True)
 
 
 def bench_width() -> None:
-    """For each dimension, the three operations that it slows most."""
-    operations = [name for name in OPERATIONS if not name.startswith(EXACT_ALLOCATIONS)]
     usual = create(Shape(10_000, outcomes=10, features=10, members=10, groups=10, lotteries=100))
-    before = {name: time_query(usual.query(name), repeat=1) for name in operations}
+    before = {name: time_query(usual.query(name), repeat=2) for name in SCALING}
+    rows = []
     for dimension in "outcomes", "features", "members", "groups", "lotteries":
-        wide = create(replace(usual, **{dimension: 10 * getattr(usual, dimension)}))
-        after = {name: time_query(wide.query(name), repeat=1) for name in operations}
-        for name in sorted(operations, key=lambda name: before[name].seconds / after[name].seconds)[:3]:
-            work = f"{name}, {getattr(wide, dimension):,} {dimension}"
-            report_cost(work, after[name], "a tenth as many", before[name], MOST_GROWTH)
+        size = 10 * getattr(usual, dimension)
+        wide = create(replace(usual, **{dimension: size}))
+        rows += [(f"{name}, {size:,} {dimension}", time_query(wide.query(name), 1), before[name]) for name in SCALING]
+    report_worst(rows, "a tenth")
 
 
 def bench_peaks() -> None:
@@ -104,4 +108,4 @@ def bench_peaks() -> None:
             except psycopg.errors.ConfigurationLimitExceeded:
                 result = "refused"
             seconds, peak = time.perf_counter() - start, peak_mb(session)
-        report(work, f"{seconds:.3g} s", "", result, f"≤ 1.5 × {limit:,} MB", peak <= 1.5 * limit, peak)
+        report(work, f"{peak:.0f} MB", f"{result} in {seconds:.2g} s", f"≤ 1.5 × {limit:,} MB", peak <= 1.5 * limit)

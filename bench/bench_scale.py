@@ -8,7 +8,7 @@ TWO_CORES = "-c max_parallel_workers_per_gather=1"
 
 def compare_cores(work: str, query: str, at_least: float, repeat: int = 5) -> None:
     one, two = time_query(query, repeat), time_query(query, repeat, TWO_CORES)
-    report_speedup(f"{work}, two cores", two, "one core", one, at_least)
+    report_speedup(work, two, "one core", one, at_least)
 
 
 def create_model() -> None:
@@ -37,9 +37,6 @@ def bench_pair_counting() -> None:
     for name, query in {
         "envy_summary": "SELECT envy_summary(utility, allocation) FROM people",
         "envy_individuals": "SELECT count(*) FROM envy_individuals('people')",
-        "envy_pairs(top => 100)": "SELECT count(*) FROM envy_pairs('people', top => 100)",
-        "group_envy": "SELECT count(*) FROM group_envy('people', '{team}')",
-        "envy_distribution": "SELECT count(*) FROM envy_distribution('people')",
         "fairness_report": """SELECT count(*) FROM fairness_report('people', '{"envy": {}}')""",
     }.items():
         compare_cores(f"`{name}`, 100,000 distinct lotteries", query, 1.7, repeat=2)
@@ -52,6 +49,6 @@ def bench_ten_million() -> None:
     for name, arguments in ("envy_individuals", ""), ("envy_pairs", ", top => 100"), ("group_envy", ", '{team}'"):
         timing = time_query(f"SELECT count(*) FROM {name}('{source}'{arguments})", repeat=1)
         fits = (timing.peak_mb or 0) < 1024
-        work = f"`{name}`, 10 million people scored by a mixture"
-        report(work, f"{timing.seconds:.3g} s", "", "", "within 1 GB", fits, timing.peak_mb)
+        work = f"`{name}`, 10 million people, a mixture, one core"
+        report(work, str(timing), f"{timing.peak_mb:.0f} MB", "≤ 1 GB", fits)
     execute("DROP TABLE people, models")

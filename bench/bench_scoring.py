@@ -55,7 +55,7 @@ def bench_table() -> None:
         reading, *scoring = fastest_in_turns(partial(time_query, repeat=2), queries, turns=5)
         for way, timing in zip(("a join", "a subquery"), scoring, strict=True):
             work = f"`{function}`, 2 million rows, the model from {way}"
-            report_cost(work, timing, "`sum(features[1])`", reading, at_most)
+            report_cost(work, timing, "a scan", reading, at_most)
     execute("DROP TABLE visitors")
 
 
@@ -73,5 +73,5 @@ def bench_lookup() -> None:
     columns = ["features", f"ef_predict({SUBQUERY}, features, id)"]
     for protocol in "simple", "prepared":
         unscored, scored = fastest_in_turns(partial(latency, rows=rows, protocol=protocol), columns, turns=5)
-        report_cost(f"One row scored under pgbench, {protocol} queries", scored, "unscored", unscored, at_most=2)
+        report_cost(f"One row, {protocol} queries", scored, "reading it", unscored, at_most=2)
     execute("DROP TABLE visitors")

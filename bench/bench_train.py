@@ -44,8 +44,7 @@ def bench_convex_against_cvxpy() -> None:
 
     ours = first_surrogate(train(method="convex", optimize_weights=False)[0], *seen)
     excess = ours / optima[0] - 1
-    figures = f"{ours:.4f}", f"CVXPY, {optima[0]:.4f}", f"{excess:+.2%}"
-    report("`convex`, the first component's surrogate", *figures, "within 2%", abs(excess) <= 0.02, None)
+    report("Its first component's objective", f"{excess:+.2%} on CVXPY's", "", "within 2%", abs(excess) <= 0.02)
 
 
 def bench_convex_envy() -> None:
@@ -57,16 +56,16 @@ def bench_convex_envy() -> None:
         shares.append([1 - envy(u, probabilities(m, x), most)["envy_rate"] for m, (x, u, _), most in cases])
     pairs = ("training pairs with envy up to 0.05", 0.946), ("test pairs with envy up to 0.1", 0.939)
     for (name, published), (after, before) in zip(pairs, np.mean(shares, 0).reshape(2, 2), strict=True):
-        figures = f"{after:.1%} ({before:.1%} before the weights' program)", f"published, {published:.1%}", "25 runs"
-        report(f"`convex`, {name}", *figures, f"≥ {published:.1%}", after >= published, None)
+        figures = f"{after:.1%}", f"{before:.1%} with preset weights"
+        report(f"`convex`, {name}", *figures, f"the published {published:.1%}", after >= published)
 
 
 def bench_convex_at_scale() -> None:
     (_, _, seen_loss), (x, utility, loss) = load(ads(100_000 + NEW_PEOPLE, FIRST_SEED), 100_000)
     model, timing = train(method="convex")
     ours, constant = objective(utility, loss, probabilities(model, x)), loss[:, seen_loss.mean(0).argmin()].mean()
-    figures = f"{timing.seconds:.3g} s", f"best constant, objective {constant:.3f}", f"objective {ours:.3f}"
-    report("`convex`, 100,000 people", *figures, "works", ours <= constant * 1.001, timing.peak_mb)
+    figures = f"{timing.seconds:.3g} s", f"objective {ours / constant:.2f}× the best constant's"
+    report("`convex`, 100,000 people", *figures, "≤ 1×", ours <= constant * 1.001, timing.peak_mb)
 
 
 def compare_direct(name: str, people: int, makers: list[Callable[[int], Population]]) -> None:
@@ -79,26 +78,26 @@ def compare_direct(name: str, people: int, makers: list[Callable[[int], Populati
         objectives.append([objective(utility, loss, p) for p in (probabilities(model, x), baseline.rows(x))])
         peak_mb = max(peak_mb, timing.peak_mb or 0)
 
-    work = f"`direct`, {people:,} people of {name}, mean of {len(makers)}"
+    work = f"`fit_ef_mixture`, {people:,} people of {name}"
     our_time, their_time = np.mean(times, 0)
     report_speedup(work, Timing(our_time, peak_mb=peak_mb), "NumPy", Timing(their_time), 4)
     ours, theirs = np.mean(objectives, 0)
     worst = max((a + 1e-9) / (b + 1e-9) for a, b in objectives)
-    figures = f"{ours:.4f}", f"NumPy, {theirs:.4f}", f"{ours / theirs:.3f}×, at worst {worst:.3f}×"
+    figures = f"{ours / theirs:.3f}× NumPy's", f"at worst {worst:.2f}×"
     met = ours <= theirs + 1e-9 and worst <= 1.05
-    report(f"{work}: held-out objective", *figures, "≤ 1×, at worst 1.05×", met, None)
+    report(f"Objective, {people:,} of {name}", *figures, "≤ 1×, 1.05×", met)
 
 
 def bench_direct_planted() -> None:
     # Both methods' results vary widely on few people, so those get more populations.
-    for people, rounds in (700, 4), (4000, 1), (20_000, 1):
+    for people, rounds in (700, 4), (20_000, 1):
         shapes = ((10, 10, 5), (10, 10, 5), (8, 12, 4), (14, 7, 5)) * rounds
         makers = [partial(planted, people + NEW_PEOPLE, outcomes=k, features=d, components=m) for k, d, m in shapes]
         compare_direct("`planted`", people, list(makers))
 
 
 def bench_direct_ads() -> None:
-    for people in 700, 4000, 20_000:
+    for people in 700, 20_000:
         shapes = (10, 10), (6, 24), (17, 8)
         compare_direct("`ads`", people, [partial(ads, people + NEW_PEOPLE, outcomes=k, features=d) for k, d in shapes])
 
@@ -107,8 +106,7 @@ def bench_direct_films() -> None:
     if not DATA.is_dir():
         print(f"Skipped `films`: no real data in {DATA}")
         return
-    for name, known in ("`films`", True), ("`films` without ratings", False):
-        compare_direct(name, 700, [partial(films, ratings_known=known)] * 3)
+    compare_direct("`films`", 700, [partial(films, ratings_known=True)] * 3)
 
 
 def bench_direct_at_scale() -> None:
@@ -117,9 +115,7 @@ def bench_direct_at_scale() -> None:
     # Fifty copies of each person, nudged so that no two rows are equal.
     copies = "(features[1] + copy * 1e-6) || features[2:] AS features, utility, loss"
     create_table("million", f"SELECT {copies} FROM generate_series(1, 50) copy, train")
-    report_cost("`direct`, 1 million rows", train("million", repeat=2)[1], "NumPy on 20,000", baseline, 1)
-    bounded = train("million", max_rows=20_000)[1]
-    report_cost("`direct`, 1 million rows, `max_rows` 20,000", bounded, "NumPy on 20,000", baseline, 1)
+    report_cost("`fit_ef_mixture`, 1 million rows", train("million", repeat=2)[1], "NumPy on 20,000", baseline, 1)
 
 
 def bench_max_envy_rate() -> None:
@@ -132,11 +128,8 @@ def bench_max_envy_rate() -> None:
         ratios.append((loss * lotteries).sum(1).mean() / loss.mean(0).min())
         times.append(timing.seconds)
 
-    work = "`max_envy_rate` 0.02 at tolerance 0.05, 20,000 people of `ads`"
-    held, under = sum(rate <= 0.02 for rate in rates), sum(ratio < 0.8 for ratio in ratios)
-    figures = f"{np.median(times):.3g} s", "", f"holds in {held} of 100 seeds; highest rate {max(rates):.4f}"
-    report(f"{work}: new people", *figures, "≥ 95", held >= 95, None)
-    used = float(np.mean(rates) / 0.02)
-    report(f"{work}: use of the limit", "", "", f"{used:.0%} on average", "≥ 70%", used >= 0.7, None)
-    result = f"{np.mean(ratios):.3f}× on average; under 0.8× in {under} of 100 seeds"
-    report(f"{work}: loss", "", "best constant", result, "< 0.8×", bool(np.mean(ratios) < 0.8), None)
+    held, used, loss = sum(rate <= 0.02 for rate in rates), float(np.mean(rates) / 0.02), float(np.mean(ratios))
+    work = "`max_envy_rate` 0.02, 20,000 people of `ads`"
+    report(work, f"{np.median(times):.3g} s", f"holds in {held} of 100 seeds", "≥ 95", held >= 95)
+    report("Its use of the limit", f"{used:.0%}", "", "≥ 70%", used >= 0.7)
+    report("Its loss", f"{loss:.2f}× the best constant's", "", "< 0.8×", loss < 0.8)

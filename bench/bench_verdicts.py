@@ -62,13 +62,13 @@ def bench_power() -> None:
     for work, query, side, target in SHARES:
         share = simulate(query)[0][0]
         met = share >= target if side == "≥" else share <= target
-        report(work, f"{share:.1%}", "", "", f"{side} {target * 100:g}%", met, None)
+        report(work, f"{share:.1%}", "", f"{side} {target * 100:g}%", met)
     for people, ratio, target in (50, 0.7, 45), (50, 0.6, 18), (500, 0.7, 12), (500, 0.6, 3):
         nights = simulate(f"SELECT median_nights('fail', {people}, 1, {ratio}, {2 * target}, 400)")[0][0]
-        work = f"Median nights to catch {ratio}, {people} + {people} a night"
-        report(work, f"{nights:g}", "", "", f"≤ {target}", nights <= target, None)
+        work = f"Median nights to catch {ratio}, {people} + {people}"
+        report(work, f"{nights:g}", "", f"≤ {target}", nights <= target)
     nights = simulate("SELECT median_nights('pass', 50, 0.5, 1, 40, 400)")[0][0]
-    report("Median nights to pass after a fix, 50 + 50 a night", f"{nights:g}", "", "", "", True, None)
+    report("Median nights to pass after a fix, 50 + 50", f"{nights:g}", "", "", True)
 
 
 def bench_coverage() -> None:
@@ -77,21 +77,13 @@ def bench_coverage() -> None:
     simulate(
         "CALL cover_means(2000); CALL cover_adjusted(2000); CALL cover_calibration(2000); CALL cover_membership(2000)"
     )
-    kinds = simulate("""SELECT split_part(kind, ',', 1), count(*), min(coverage), min(width) FILTER (WHERE is_large),
+    kinds = simulate("""SELECT split_part(kind, ',', 1), min(coverage), min(width) FILTER (WHERE is_large),
                                max(width) FILTER (WHERE is_large)
                         FROM coverages, LATERAL (SELECT setting ~ '^(200|400|100 \\+|100 people$)' AS is_large) l
                         GROUP BY 1 ORDER BY 1""")
-    for kind, settings, coverage, narrowest, widest in kinds:
-        width = f"{narrowest:.1f} to {widest:.1f} times the ideal width"
-        report(
-            f"Coverage: {kind}, the worst of {settings} settings",
-            f"{coverage:.1%}",
-            "",
-            width,
-            "≥ 94%",
-            coverage >= 0.94,
-            None,
-        )
+    for kind, coverage, narrowest, widest in kinds:
+        width = f"width {narrowest:.1f}–{widest:.1f}×" if narrowest else ""
+        report(f"Coverage, {kind}", f"{coverage:.1%}", width, "≥ 94%", coverage >= 0.94)
 
 
 def bench_periods() -> None:

@@ -78,22 +78,36 @@ def time_query(query: str, repeat: int = 3, settings: str = "") -> Timing:
     return timing
 
 
-def print_row(*cells: str) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
+@dataclass
+class Figure:
+    work: str
+    ours: str
+    beside: str
+    target: str
+    met: bool
+    ratio: float | None = None  # our time over the baseline's
 
 
-def report(work: str, ours: str, baseline: str, result: str, target: str, met: bool, peak_mb: float | None) -> None:
-    memory = "" if peak_mb is None else f"{peak_mb:.0f} MB"
-    print_row(work, ours, baseline, result, target, "yes" if met else "**no**", memory)
+figures: list[Figure] = []
 
 
-def report_speedup(work: str, ours: Timing, baseline_name: str, baseline: Timing, at_least: float) -> None:
-    ratio = baseline.seconds / ours.seconds
-    times = str(ours), f"{baseline_name}, {baseline}"
-    report(work, *times, f"{ratio:.1f}× faster", f"≥ {at_least:g}×", ratio >= at_least, ours.peak_mb)
+def report(
+    work: str, ours: str, beside: str, target: str, met: bool, peak_mb: float | None = None, ratio: float | None = None
+) -> None:
+    figures.append(Figure(work, ours, beside, target, met, ratio))
+    peak = "" if peak_mb is None else f"peak {peak_mb:.0f} MB"
+    cells = work, ours, beside, target and f"target {target}", "" if met else "MISSED", peak
+    print(*filter(None, cells), sep=" | ", flush=True)
+
+
+def report_speedup(work: str, ours: Timing, baseline_name: str, baseline: Timing, at_least: float = 0) -> None:
+    times = baseline.seconds / ours.seconds
+    beside = f"{times:.1f}× the speed of {baseline_name}"
+    target = f"≥ {at_least:g}×" if at_least else ""
+    report(work, str(ours), beside, target, times >= at_least, ours.peak_mb, 1 / times)
 
 
 def report_cost(work: str, ours: Timing, baseline_name: str, baseline: Timing, at_most: float) -> None:
     ratio = ours.seconds / baseline.seconds
-    times = str(ours), f"{baseline_name}, {baseline}"
-    report(work, *times, f"{ratio:.2f}× the time", f"≤ {at_most:g}×", ratio <= at_most, ours.peak_mb)
+    beside = f"{ratio:.2f}× the time of {baseline_name}"
+    report(work, str(ours), beside, f"≤ {at_most:g}×", ratio <= at_most, ours.peak_mb, ratio)

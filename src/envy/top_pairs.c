@@ -153,6 +153,7 @@ screen_people(TopPairs *top_pairs, Population *population, const Walk *walk)
 	{
 		Datum id = population_next_tag(population)->id;
 
+		work_check_interrupts();
 		if (walk->by_person[i].envies > 0 && may_make_top(top_pairs, walk->by_person[i].max, id))
 			people[count++] =
 			    (EnviedLottery){walk->by_person[i].max, ids_copy(top_pairs->ids, id), i};

@@ -114,12 +114,14 @@ def test_an_estimate_never_passes_a_limit_of_zero(db):
 def test_a_report_on_many_groups_keeps_each_groups_worst_pair(db):
     create_people(db, 6000, 3, lottery="1 + floor(random() * 2)")
     source = "SELECT id % 120 AS team, utility, allocation FROM people"
-    worst = dict(db.rows("SELECT envier ->> 'team', max(envy_rate) FROM group_envy(%s, '{team}') GROUP BY 1", source))
+    query = """SELECT team ->> 'team', max(envy_rate) FROM group_envy(%s, '{team}'), unnest(ARRAY[envier, envied]) team
+               GROUP BY 1"""
+    worst = dict(db.rows(query, source))
     everyone, *pairs = report(db, source, groups=["team"], max_group_rate=0.9)
     listed = dict.fromkeys(worst, 0.0)
     for pair in pairs:
-        team = str(pair["subject"]["envier"]["team"])
-        listed[team] = max(listed[team], pair["value"])
+        for group in pair["subject"].values():
+            listed[group["team"]] = max(listed[group["team"]], pair["value"])
     assert_same(listed, worst)
     assert len(pairs) < 120**2 / 2 and "only the worst are listed" in everyone["detail"]["note"]
 

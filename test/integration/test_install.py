@@ -15,7 +15,8 @@ def use_everything(session, schema):
     for call in AGGREGATES.values():
         assert session.value(f"SELECT {schema}.{call}::text FROM people")
     for call in FUNCTIONS.values():
-        assert session.value(f"SELECT count(*) FROM {schema}.{call.format('people')}") > 0
+        qualified = re.sub(r"\w+\(", rf"{schema}.\g<0>", call, count=1)
+        assert session.value(f"SELECT count(*) FROM {qualified.format('people')} t") > 0
     assert session.rows(f"""
         SELECT {schema}.ef_predict(model::jsonb::{schema}.ef_mixture, '{{0,1}}', 1) BETWEEN 1 AND 3,
                model OPERATOR({schema}.=) model

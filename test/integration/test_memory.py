@@ -102,5 +102,5 @@ def test_a_solver_that_runs_out_of_memory(db):
             with pytest.raises(psycopg2.errors.ConfigurationLimitExceeded, match="solver"):
                 db.run(f"SET LOCAL envyfree.max_memory = '{megabytes}MB'; SELECT ef_assign('people')")
 
-    db.run(f"CREATE TABLE people AS {Shape(200, outcomes=50).select}")
+    db.run(f"CREATE TABLE people AS {Shape(99, outcomes=100).select}")
     assert growth_kb(db, refuse, 100) < 4096

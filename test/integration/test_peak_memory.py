@@ -79,6 +79,7 @@ FITTING = {
         UPDATE pg_proc SET procost = 1 WHERE proname ~ '^fit_ef_.*_(final|combine)$';
         SELECT fit_ef_mixture(array_fill(score, '{{60}}'), utility, loss, '{{"components": 1}}') IS NULL
         FROM people WHERE id % 8 = 0""",
+    "a page": f"SELECT length(report_html(f)) FROM {report(some(9000, '*, id % 250 AS team'), ENVY)} f",
     "alerts": f"CALL run_fairness_report({some(16000, PAIRS)}, {literal(STRATA)}, raise_on => 'never')",
 }
 
@@ -99,7 +100,6 @@ TOO_BIG = {
     "envy between groups": f"SELECT count(*) FROM group_envy({some(9000, '*, id % 900 AS team')}, '{{team}}')",
     "pairs with long ids": f"""SELECT count(*) FROM envy_pairs(
         {some(3000, "repeat(md5(id::text), 1000) AS id, utility, allocation")})""",
-    "a page": f"SELECT length(report_html(f)) FROM {report(some(9000, '*, id % 250 AS team'), ENVY)} f",
     "a page of strata": f"SELECT length(report_html(f)) FROM {report(some(6000, PAIRS), STRATA)} f",
     "states side by side": """SELECT envy_summary(utility, allocation), envy_summary(loss, allocation),
         envy_summary(utility, allocation, 0.1), envy_summary(loss, allocation, 0.1) FROM people WHERE id < 900000""",
