@@ -125,7 +125,7 @@ OPERATIONS = {
     "group_fairness": rows_of("group_fairness('@', '{sex,team}', 'score', 'label', threshold => 0.5)"),
     "fairness_gaps": rows_of("fairness_gaps('@', '{sex,team}', 'score', 'label', threshold => 0.5)"),
     "group_means": rows_of("group_means('@', '{sex,team}', 'score')"),
-    "adjusted_gaps": rows_of("adjusted_gaps('@', '{team}', 'prediction', '{score,outcome}')"),
+    "adjusted_gaps": rows_of("adjusted_gaps('@', '{team}', 'prediction', '{score,sex,label}')"),
     "group_calibration": rows_of("group_calibration('@', '{sex,team}')"),
     "worst_subgroups": rows_of("worst_subgroups('@', '{sex,team,score,outcome,label}')"),
     "proxy_scan": rows_of("proxy_scan('@', '{sex}', '{score,team,outcome}')"),

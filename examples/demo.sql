@@ -1,76 +1,57 @@
--- The demo's story. Run it on an empty database that has the extension: psql -f examples/demo.sql
+-- The demo's story. Run it from the top folder, on an empty database that has the extension: psql -f examples/demo.sql
 \set ON_ERROR_STOP on
 \set QUIET on
 \pset footer off
+SET client_min_messages = warning;
 \ir population.sql
 
-\echo 'A bank shows each of 40,000 customers one of six credit cards. Half of them are new.'
-\echo
-\echo '1. Showing each the card that earns most leaves many wishing for another person\'s offer.'
+\echo '1. AUDIT A MODEL. A bank decides on 40,000 loans with a LightGBM model, loaded here from its file.'
+\set file `cat examples/forests/loans.txt`
+CREATE TABLE scorer AS SELECT ef_import('lightgbm', :'file') AS model;
 
-CREATE VIEW greedy AS
-SELECT *, array_position(revenue, (SELECT max(r) FROM unnest(revenue) r)) AS allocation FROM customers WHERE is_new;
+\echo '   Whose decision would change if only their sex did, and which way?'
+SELECT subject, people, risk::numeric(4, 3), gained::numeric(4, 3), lost::numeric(4, 3)
+FROM discrimination_audit('customers', (TABLE scorer), '{sex}', by => '{sex}', positive => '1');
 
-SELECT people, envious_pairs, round(envy_rate::numeric, 3) AS envy_rate,
-       round(ci_low::numeric, 3) AS ci_low, round(ci_high::numeric, 3) AS ci_high
-FROM (SELECT (envy_summary(utility, allocation, 0.05)).* FROM greedy) summary;
-
-\echo '   The worst pairs:'
-SELECT envier, own.card AS shown, envied, theirs.card AS would_rather_see, round(envy::numeric, 3) AS envy
-FROM envy_pairs('greedy', top => 3) WITH ORDINALITY pairs
-JOIN greedy a ON a.id = envier::int JOIN cards own ON own.number = a.allocation
-JOIN greedy b ON b.id = envied::int JOIN cards theirs ON theirs.number = b.allocation
-ORDER BY ordinality;
-
-\echo '2. Train a mixture of classifiers on the old customers, and keep it in a table.'
-CREATE TABLE models AS
-SELECT fit_ef_mixture(features, utility, ARRAY(SELECT -r FROM unnest(revenue) r),
-                      jsonb_build_object('outcomes', ARRAY(SELECT card FROM cards ORDER BY number))) AS model
-FROM customers WHERE NOT is_new;
-
-SELECT count(DISTINCT component) AS classifiers, pg_size_pretty(max(pg_column_size(model))::bigint) AS stored_size
-FROM models, ef_components(model);
-
-\echo '3. On the new customers it gives up some revenue, and most of the envy.'
-CREATE VIEW fair AS
-SELECT customers.*, ef_probabilities(model, features) AS allocation FROM customers, models WHERE is_new;
-
-SELECT policy, round(dollars::numeric, 2) AS dollars_each, round((envy).envy_rate::numeric, 3) AS envy_rate,
-       round((envy).mean_envy::numeric, 4) AS mean_envy
-FROM (SELECT 'most revenue' AS policy, avg(revenue[allocation]) AS dollars, envy_summary(utility, allocation, 0.05) AS envy
-      FROM greedy
-      UNION ALL
-      SELECT 'trained mixture', avg((SELECT sum(r * p) FROM unnest(revenue, allocation) t(r, p))),
-             envy_summary(utility, allocation, 0.05)
-      FROM fair
-      UNION ALL
-      (SELECT 'one card for all', avg(revenue[number]), envy_summary(utility, number, 0.05)
-       FROM greedy, cards GROUP BY number ORDER BY 2 DESC LIMIT 1)) policies
-ORDER BY dollars DESC;
-
-\echo '4. Score in a query. A customer\'s id fixes their draw, so they always see the same card.'
-SELECT id, ef_probabilities(model, features)::numeric(3, 2)[] AS lottery,
-       ef_label(model, ef_predict(model, features, id)) AS card
-FROM customers, models WHERE is_new ORDER BY id LIMIT 4;
-
-\echo '5. The bank\'s approval rule looks at sex. Whose decision would change if only their sex did?'
-CREATE FUNCTION approve(income float8, sex text) RETURNS boolean IMMUTABLE
-    RETURN income >= CASE sex WHEN 'F' THEN 48000 ELSE 42000 END;
-
-SELECT discrimination_risk(approve(income, sex), approve(income, translate(sex, 'FM', 'MF'))) FROM customers;
-
-\echo '   The audit needs only the expression, and says who gains and who loses:'
-SELECT subject, people, round(risk::numeric, 3) AS risk, round(gained::numeric, 3) AS gained, round(lost::numeric, 3) AS lost
-FROM discrimination_audit('customers', 'approve(income, sex)', '{sex}', by => '{sex}');
-
-\echo '6. One call checks all three kinds of fairness against limits, and keeps the findings.'
-CREATE VIEW decisions AS SELECT id, sex, income, approve(income, sex) AS prediction, utility, allocation FROM fair;
+\echo '2. MONITOR IT. The model replaced a plain rule on 1 March. A nightly CALL checks the four-fifths rule.'
+CREATE VIEW decisions AS
+SELECT applied_on, sex, housing, income,
+       CASE WHEN applied_on < '2025-03-01' THEN income >= 50 ELSE ef_score(model, ef_encode(model, c)) >= 0.5 END AS approved
+FROM customers c, scorer;
 
 CALL run_fairness_report('decisions', '{
-    "name": "Card offers",
-    "envy": {"tolerance": 0.05, "groups": ["sex"], "max_rate": 0.02},
-    "discrimination": {"model": "approve(income, sex)", "sensitive": ["sex"], "max_risk": 0.01},
-    "group_fairness": {"groups": ["sex"], "min_ratio": 0.8}}', raise_on => 'never');
+    "name": "Loans", "time": "applied_on", "period": "1 day", "until": "2025-05-01",
+    "group_fairness": {"groups": ["sex"], "prediction": "approved", "favorable": true, "min_ratio": 0.8,
+                       "subgroups": ["sex", "housing", "income"]}}', raise_on => 'never');
 
-SELECT measure, round(value::numeric, 3) AS value, coalesce('at most ' || max_allowed, 'at least ' || min_allowed) AS allowed, status
-FROM fairness_history WHERE status IS NOT NULL;
+SELECT status, count(*) AS days, min(subject ->> 'period') AS first, max(subject ->> 'period') AS last
+FROM fairness_history WHERE status IS NOT NULL GROUP BY status ORDER BY last;
+
+SELECT split_part(report_markdown(h), E'\n', 1) AS headline FROM fairness_history h \gset
+\echo '  ' :headline
+\echo
+
+\echo '3. TRAIN AND SERVE A POLICY. The bank also shows each customer one of six cards.'
+\echo '   Train on half of them, with a promise: at most 3% of pairs will have envy above 0.05.'
+CREATE TABLE policy AS
+SELECT fit_ef_policy('SELECT * FROM customers WHERE id % 2 = 0', '{income,travel,debt,age}', options => jsonb_build_object(
+    'outcomes', ARRAY(SELECT card FROM cards ORDER BY number), 'max_envy_rate', 0.03, 'tolerance', 0.05)) AS model;
+
+CREATE VIEW served AS
+SELECT c.*, ef_probabilities(model, features) AS lottery, ef_label(model, ef_predict(model, features, id)) AS card,
+       array_position(loss, (SELECT min(l) FROM unnest(loss) l)) AS dearest
+FROM customers c, policy, ef_encode(model, c) features WHERE id % 2 = 1;
+
+\echo '   On the other half it gives up some revenue, and most of the envy:'
+SELECT policy, (-loss)::numeric(5, 2) AS dollars_each, (envy).envy_rate::numeric(4, 3)
+FROM (SELECT 'most revenue' AS policy, avg(loss[dearest]) AS loss, envy_summary(utility, dearest, 0.05) AS envy FROM served
+      UNION ALL
+      SELECT 'trained mixture', avg((SELECT sum(l * p) FROM unnest(loss, lottery) t(l, p))), envy_summary(utility, lottery, 0.05)
+      FROM served
+      UNION ALL
+      (SELECT 'one card for all', avg(loss[number]), envy_summary(utility, number, 0.05)
+       FROM customers, cards WHERE id % 2 = 1 GROUP BY number ORDER BY 2 LIMIT 1)) policies
+ORDER BY loss;
+
+\echo '   Serving is a query. A customer\'s id fixes their draw, so they always see the same card.'
+SELECT id, lottery::numeric(3, 2)[], card FROM served WHERE id < 9 ORDER BY id;

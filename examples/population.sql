@@ -1,4 +1,4 @@
--- A seeded, made-up population for a bank that can advertise one of six credit cards to each customer.
+-- A seeded, made-up population for a bank that lends, and can advertise one of six credit cards to each customer.
 SELECT setseed(0.42) \gset
 
 CREATE FUNCTION bell() RETURNS float8 VOLATILE RETURN sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random());
@@ -13,18 +13,20 @@ VALUES (1, 'travel',     60,  0.5,  1.2, -0.3,  0.0,  0.6, -0.2),
        (5, 'premium',    90,  1.2,  0.4, -0.5,  0.4,  1.0, -0.3),
        (6, 'high fee',  100, -0.4, -0.2,  0.1,  0.0, -0.7,  1.0);
 
+-- Income is in thousands. They applied for a loan on one of the first 120 days of 2025.
 CREATE TABLE customers AS
 WITH traits AS MATERIALIZED (
-    SELECT id, sex, bell() + CASE sex WHEN 'F' THEN -0.2 ELSE 0.2 END AS income, bell() AS travel, bell() AS debt, bell() AS age
-    FROM (SELECT id, CASE WHEN random() < 0.5 THEN 'F' ELSE 'M' END AS sex FROM generate_series(1, 40000) id) people
+    SELECT id, CASE WHEN random() < 0.5 THEN 'female' ELSE 'male' END AS sex, bell() AS means, bell() AS travel,
+           bell() AS debt, bell() AS age, (ARRAY['owns', 'rents', 'other'])[1 + floor(3 * random())] AS housing
+    FROM generate_series(1, 40000) id
 ), offers AS (
-    SELECT traits.*, number, dollars, pays_income * income + pays_debt * debt AS pays,
-           likes_income * income + likes_travel * travel + likes_debt * debt + likes_age * age AS likes
+    SELECT traits.*, number, dollars, pays_income * means + pays_debt * debt AS pays,
+           likes_income * means + likes_travel * travel + likes_debt * debt + likes_age * age AS likes
     FROM traits, cards
 )
-SELECT id, sex, round(52000 * exp(0.4 * income)) AS income, id > 20000 AS is_new,
-       ARRAY[income, travel, debt, age] AS features,
+SELECT id, sex, housing, round(52 * exp(0.4 * means)) AS income, travel, debt, age,
+       date '2025-01-01' + (id - 1) * 120 / 40000 AS applied_on,
        array_agg(sigmoid(1.5 * likes + 0.2 * bell()) ORDER BY number) AS utility,
-       array_agg(dollars * sigmoid(0.2 * likes + pays - 1) ORDER BY number) AS revenue
+       array_agg(-dollars * sigmoid(0.2 * likes + pays - 1) ORDER BY number) AS loss
 FROM offers
-GROUP BY id, sex, offers.income, travel, debt, age;
+GROUP BY id, sex, housing, means, travel, debt, age;

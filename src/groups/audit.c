@@ -68,7 +68,8 @@ break_down(const GroupRequest *request, Breakdown *breakdown)
 	int count = grouping_count(breakdown->combinations);
 	int periods = request->period != NULL;
 	List *shown = list_copy_tail(breakdown->within, periods);
-	int *order = grouping_order(breakdown->combinations, list_length(breakdown->within), breakdown->first_attribute, list_length(breakdown->attributes));
+	int *order = grouping_order(breakdown->combinations, list_length(breakdown->within),
+	                            breakdown->first_attribute, list_length(breakdown->attributes));
 	int group_count = 0;
 	List *tables = NIL;
 	List *names = NIL;
