@@ -14,6 +14,7 @@ LONGEST_WAIT = 2.0
 ANSWER_WITHIN = 0.2
 MOST_GROWTH = 15
 WORST = 3
+SHORTEST = 0.05
 
 # Exact allocations grow faster than the rows by their nature, and stop at 1,000 people.
 SCALING = [name for name in OPERATIONS if not name.startswith(("ef_assign", "fit_ef_neighbors"))]
@@ -46,7 +47,8 @@ def seconds_until_stopped(session: psycopg.Connection, query: str, after: float,
 
 
 def report_worst(rows: list[tuple[str, Timing, Timing]], baseline_name: str) -> None:
-    for work, ours, baseline in sorted(rows, key=lambda row: row[2].seconds / row[1].seconds)[:WORST]:
+    measurable = [row for row in rows if row[1].seconds > SHORTEST]
+    for work, ours, baseline in sorted(measurable, key=lambda row: row[2].seconds / row[1].seconds)[:WORST]:
         report_cost(work, ours, baseline_name, baseline, MOST_GROWTH)
 
 
@@ -68,7 +70,7 @@ def bench_growth() -> None:
     usual = create(Shape(100_000))
     before = {name: time_query(usual.query(name), repeat=2) for name in SCALING}
     tall = create(Shape(1_000_000))
-    after = {name: time_query(tall.query(name), repeat=1) for name in SCALING}
+    after = {name: time_query(tall.query(name), repeat=2) for name in SCALING}
     report_worst([(f"{name}, {tall}", after[name], before[name]) for name in SCALING], "a tenth")
     name = max(SCALING, key=lambda name: after[name].peak_mb or 0)
     report(f"The most memory there: {name}", f"{after[name].peak_mb:.0f} MB", "", "", True)

@@ -14,7 +14,7 @@ SELECT subject, people, risk::numeric(4, 3), gained::numeric(4, 3), lost::numeri
 FROM discrimination_audit('customers', (TABLE scorer), '{sex}', by => '{sex}', positive => '1');
 
 \echo '2. MONITOR IT. The model replaced a plain rule on 1 March. A nightly CALL checks the four-fifths rule.'
-CREATE VIEW decisions AS
+CREATE TABLE decisions AS
 SELECT applied_on, sex, housing, income,
        CASE WHEN applied_on < '2025-03-01' THEN income >= 50 ELSE ef_score(model, ef_encode(model, c)) >= 0.5 END AS approved
 FROM customers c, scorer;

@@ -12,6 +12,7 @@
 #include "envy/population.h"
 #include "envy/row.h"
 #include "pg/compat.h"
+#include "pg/eligible.h"
 #include "pg/scan.h"
 #include "pg/scratch.h"
 #include "pg/settings.h"
@@ -29,6 +30,7 @@ enum
 	COLUMN_ID, /* or the period */
 	COLUMN_UTILITY,
 	COLUMN_ALLOCATION,
+	COLUMN_ELIGIBLE,
 	COLUMN_GROUPS
 };
 
@@ -231,6 +233,18 @@ sample_person(const PopulationReader *reader, int combination, const Vector *uti
 	            lottery ? lottery : certainty_of(outcome, utility->length));
 }
 
+/* `lottery` is NULL for a single outcome. */
+static bool
+breaks_eligibility(Datum array, const double *lottery, int outcome, int outcomes)
+{
+	const bool *eligible = eligible_read(array, outcomes, "utility has");
+
+	for (int y = 0; y < outcomes && eligible; y++)
+		if (!eligible[y] && (lottery ? lottery[y] > 0 : y == outcome))
+			return true;
+	return false;
+}
+
 static void
 read_person(TupleTableSlot *row, void *context)
 {
@@ -265,6 +279,10 @@ read_person(TupleTableSlot *row, void *context)
 		                 utility.length);
 		own = (Expectation){utility.values[outcome], fabs(utility.values[outcome])};
 	}
+	if (!row->tts_isnull[COLUMN_ELIGIBLE])
+		population->barred += breaks_eligibility(row->tts_values[COLUMN_ELIGIBLE],
+		                                         population->has_lotteries ? lottery.values : NULL,
+		                                         outcome, utility.length);
 	tag.combination = reader->grouping ? add_to_group(reader, row, false) : -1;
 	if (population->samples)
 	{
@@ -311,7 +329,8 @@ population_query(const Source *source, const EnvyColumns *columns, const char *f
 
 	initStringInfo(&query);
 	appendStringInfo(&query, "SELECT %s, %s", first, column_as_vector(columns->utility));
-	appendStringInfo(&query, ", %s", allocation_sql(columns));
+	appendStringInfo(&query, ", %s, %s", allocation_sql(columns),
+	                 columns->eligible ? eligible_sql(columns->eligible) : "NULL");
 	foreach (cell, columns->groups)
 		appendStringInfo(&query, ", %s", ((SourceColumn *) lfirst(cell))->sql);
 	appendStringInfo(&query, " FROM %s", source->sql);

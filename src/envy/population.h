@@ -29,9 +29,10 @@ typedef struct EnvyColumns
 	Reading *reading;
 	SourceColumn *utility;
 	SourceColumn *allocation;
-	SourceColumn *id; /* or NULL */
-	List *groups;     /* of SourceColumns, or NIL */
-	double tolerance; /* only for Population.could_envy */
+	SourceColumn *id;       /* or NULL */
+	List *groups;           /* of SourceColumns, or NIL */
+	double tolerance;       /* only for Population.could_envy */
+	SourceColumn *eligible; /* only for Population.barred; or NULL */
 } EnvyColumns;
 
 /* What else is known of a person. Kept only where there are ids or groups. */
@@ -47,6 +48,7 @@ typedef struct Population
 {
 	int64 people;
 	int64 skipped;
+	int64 barred; /* the people with a chance of an outcome that they may not have */
 	int outcomes;
 	bool has_lotteries;
 	bool could_envy;        /* someone's utilities lie further apart than the tolerance */

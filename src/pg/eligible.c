@@ -68,6 +68,17 @@ envyfree_eligible_loss(PG_FUNCTION_ARGS)
 	return replace_barred(fcinfo, "loss", false);
 }
 
+char *
+eligible_sql(const SourceColumn *eligible)
+{
+	Oid element = get_element_type(eligible->type);
+
+	if (element != BOOLOID && element != TEXTOID && !type_is_integer(element))
+		reject_column_type(eligible, "an array of booleans");
+	return psprintf("%s%s::pg_catalog.bool[]", eligible->sql,
+	                type_is_integer(element) ? "::pg_catalog.int4[]" : "");
+}
+
 static SourceColumn *
 through(const char *function, SourceColumn *values, const SourceColumn *eligible,
         const char *schema)
@@ -76,13 +87,9 @@ through(const char *function, SourceColumn *values, const SourceColumn *eligible
 		return values;
 
 	SourceColumn *column = memcpy(palloc(sizeof(SourceColumn)), values, sizeof(SourceColumn));
-	Oid element = get_element_type(eligible->type);
 
-	if (element != BOOLOID && element != TEXTOID && !type_is_integer(element))
-		reject_column_type(eligible, "an array of booleans");
-	column->sql =
-	    psprintf("%s.%s(%s, %s%s::pg_catalog.bool[])", schema, function, column_as_vector(values),
-	             eligible->sql, type_is_integer(element) ? "::pg_catalog.int4[]" : "");
+	column->sql = psprintf("%s.%s(%s, %s)", schema, function, column_as_vector(values),
+	                       eligible_sql(eligible));
 	column->type = FLOAT8ARRAYOID;
 	return column;
 }

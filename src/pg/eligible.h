@@ -10,6 +10,9 @@
  */
 extern const bool *eligible_read(Datum array, int outcomes, const char *other);
 
+/* The column as a boolean[]. */
+extern char *eligible_sql(const SourceColumn *eligible);
+
 /*
  * These give the column itself if `eligible` is NULL, and else one of float8[] in which a barred
  * outcome has the worst eligible utility, or a NULL loss. It is NULL if no outcome is eligible.

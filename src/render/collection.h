@@ -21,7 +21,8 @@ typedef struct Record
 {
 	FindingNumbers numbers;
 	Timestamp period;                  /* taken out of the subject; or UNKNOWN_TIME */
-	uint32 is_withheld;                /* not a bool, which a forged state could make invalid */
+	uint16 is_withheld;                /* not a bool, which a forged state could make invalid */
+	uint16 had_failed;                 /* before its period was restated */
 	uint32 size;                       /* with the padding that aligns the next record */
 	char texts[FLEXIBLE_ARRAY_MEMBER]; /* each ends with a NUL */
 } Record;

@@ -133,10 +133,15 @@ html_cutoffs(Writer *page, const ReportView *report)
 		write_names(page, field_get(finding->subject, "attributes"), " and ");
 		write_text(page, ", with one cutoff on ");
 		write_name(page, field_text(field_get(detail, "score")));
-		write_text(page,
-		           " for everyone. A score at or above it counts as the positive "
-		           "decision.%s</p><figure class=\"large\">",
+		write_text(page, " for everyone. A score at or above it counts as the positive decision.%s",
 		           field_get(detail, "threshold") ? " The upright line is the present one." : "");
+		if (field_get(detail, "note"))
+		{
+			write_text(page, " <b>Note: ");
+			write_name(page, field_text(field_get(detail, "note")));
+			write_text(page, ".</b>");
+		}
+		write_text(page, "</p><figure class=\"large\">");
 		draw_cutoffs(&plot, detail);
 		write_text(page, "</figure></section>\n");
 		return;

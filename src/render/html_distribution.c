@@ -58,7 +58,7 @@ read_histogram(const JsonbValue *bins, double tolerance, double rate)
 }
 
 static void
-draw_histogram(Writer *page, const Histogram *histogram, double tolerance)
+draw_histogram(Writer *page, const Histogram *histogram, double tolerance, const char *among)
 {
 	double width = 100.0 / Max(histogram->count, 10);
 	double left = (100 - width * histogram->count) / 2;
@@ -89,8 +89,9 @@ draw_histogram(Writer *page, const Histogram *histogram, double tolerance)
 	    "<text class=\"strong\" x=\"%.2f%%\" y=\"%d\" text-anchor=\"%s\">tolerance %s</text></svg>",
 	    CHART_HEIGHT, CHART_HEIGHT, line, line, CHART_TOP, CHART_HEIGHT + 4, line,
 	    CHART_HEIGHT + 16, label_anchor(line), format_limit(tolerance, UNIT_PLAIN));
-	write_text(page, "<p class=\"ends\"><span>least envy: %s</span><span>most envy: %s</span></p>",
-	           format_value(histogram->envy.low, UNIT_PLAIN),
+	write_text(page,
+	           "<p class=\"ends\"><span>least envy%s: %s</span><span>most envy%s: %s</span></p>",
+	           among, format_value(histogram->envy.low, UNIT_PLAIN), among,
 	           format_value(histogram->envy.high, UNIT_PLAIN));
 }
 
@@ -109,6 +110,8 @@ html_distribution(Writer *page, const ReportView *report)
 
 		double tolerance = fmax(0, field_number(finding->detail, "tolerance"));
 		Histogram histogram = read_histogram(bins, tolerance, finding->numbers.value);
+		bool is_estimate =
+		    field_get(finding->detail, "exact") && !field_is_true(finding->detail, "exact");
 
 		write_text(
 		    page,
@@ -117,7 +120,7 @@ html_distribution(Writer *page, const ReportView *report)
 		    "what they get themselves. Below zero, they prefer their own. The %s of pairs to "
 		    "the right of the line are envious.</p>\n",
 		    format_value(finding->numbers.value, UNIT_SHARE));
-		draw_histogram(page, &histogram, tolerance);
+		draw_histogram(page, &histogram, tolerance, is_estimate ? " in the sample" : "");
 		write_text(page, "</section>\n");
 	}
 }

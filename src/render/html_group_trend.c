@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "core/base/work.h"
-#include "core/groups/rate_gaps.h"
 #include "pg/scratch.h"
 #include "render/html_parts.h"
 
@@ -13,6 +12,9 @@
 #define MIN_SMOOTHED_PERIODS 32
 #define MIN_WINDOW 7
 #define WINDOWS_IN_CHART 50
+
+/* In a window. With fewer, the line of the limit would follow a group's noise. */
+#define MIN_STEADY_PEOPLE 100
 
 typedef struct GroupLine
 {
@@ -126,12 +128,15 @@ static double
 benchmark_rate(const GroupTrend *trend, const GroupLine *chosen, int run)
 {
 	double highest[2] = {NAN, NAN};
+	double largest = 0;
 
 	if (chosen)
 		return chosen->rates[run];
+	for (int i = 0; i < trend->count; i++)
+		largest = fmax(largest, trend->lines[i].size);
 	for (const GroupLine *line = trend->lines; line < trend->lines + trend->count; line++)
 	{
-		bool is_large = line->size >= MIN_GROUP_PEOPLE;
+		bool is_large = line->size >= fmin(MIN_STEADY_PEOPLE, largest / 4);
 
 		highest[is_large] = fmax(highest[is_large], line->rates[run]);
 	}

@@ -274,7 +274,8 @@ write_introduction(const RateTables *tables, const ReportView *report)
 	           format_limit(tables->axis.high, UNIT_SHARE),
 	           is_ll144 ? "highest group's" : "benchmark's");
 	if (!isnan(tables->min_ratio))
-		write_text(tables->page, "; &#9660; marks one below %s",
+		write_text(tables->page,
+		           "; &#9660; marks one below %s, which in a small group can be chance",
 		           format_limit(tables->min_ratio, UNIT_RATIO));
 	write_text(tables->page, ". Groups that are unknown or left out have none.");
 	if (!is_ll144)

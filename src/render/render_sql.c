@@ -106,6 +106,7 @@ report_collect(PG_FUNCTION_ARGS)
 	head.is_withheld = field_get(detail, "withheld")
 	                       ? field_is_true(detail, "withheld")
 	                       : is_too_few_to_show((double) head.numbers.people);
+	head.had_failed = field_is_true(detail, "had_failed");
 	/* A row dated 'infinity' must not stand in for every later run. */
 	if (TIMESTAMP_NOT_FINITE(head.numbers.run_at))
 		head.numbers.run_at = UNKNOWN_TIME;

@@ -190,6 +190,7 @@ static void
 add_to_run(Run *run, const Finding *finding, const Record *record)
 {
 	run->counts[finding->status]++;
+	run->had_failed |= record->had_failed != 0;
 	run->worst = Max(run->worst, finding->status);
 	if (finding->measure.section == SECTION_COUNT || record_text(record, TEXT_AUDITED)[0] == '\0')
 		return;

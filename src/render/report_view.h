@@ -13,6 +13,7 @@ typedef struct Run
 	TimestampTz run_at;
 	Timestamp period; /* or UNKNOWN_TIME */
 	Status worst;
+	bool had_failed; /* before it was restated */
 	int counts[STATUS_COUNT];
 	const char *audited[SECTION_COUNT]; /* JSON; NULL for a section that does not say */
 	const char *about; /* JSON, or empty; NULL if no section says what it audited */

@@ -261,6 +261,20 @@ failing_since(const ReportView *report, const Finding *latest)
 	return began != UNKNOWN_TIME && began < first->period ? format_period(began) : run_date(first);
 }
 
+/* NULL unless the last run with enough data failed. */
+static const Run *
+unresolved_failure(const ReportView *report)
+{
+	for (int i = list_length(report->runs) - 1; i >= 0; i--)
+	{
+		const Run *run = list_nth(report->runs, i);
+
+		if (run->worst != STATUS_NO_DATA)
+			return run->worst == STATUS_FAIL ? run : NULL;
+	}
+	return NULL;
+}
+
 void
 write_story(Writer *writer, const ReportView *report)
 {
@@ -280,6 +294,9 @@ write_story(Writer *writer, const ReportView *report)
 		           isnan(worst->numbers.allowed.low) ? "above" : "below",
 		           failing_since(report, worst));
 	}
+	if (run->worst == STATUS_NO_DATA && unresolved_failure(report))
+		write_text(writer, "When last judged, on %s, it failed. ",
+		           run_date(unresolved_failure(report)));
 	write_verdict(writer, run);
 }
 
@@ -305,11 +322,15 @@ write_record(Writer *writer, const ReportView *report)
 	    [STATUS_INCONCLUSIVE] = "inconclusive",   [STATUS_UNKNOWN] = "of unknown status",
 	    [STATUS_NO_DATA] = "had too little data", [STATUS_FAIL] = "failed"};
 	int counts[STATUS_COUNT] = {0};
+	int restated = 0;
 	const char *joint = ":";
 	ListCell *cell;
 
 	foreach (cell, report->runs)
+	{
 		counts[((Run *) lfirst(cell))->worst]++;
+		restated += ((Run *) lfirst(cell))->had_failed;
+	}
 	write_text(writer, "%s %s since %s", format_count(list_length(report->runs)),
 	           report_has_periods(report) ? "periods" : "runs", run_date(linitial(report->runs)));
 	for (int status = STATUS_FAIL; status >= STATUS_NONE; status--)
@@ -319,6 +340,9 @@ write_record(Writer *writer, const ReportView *report)
 			joint = ",";
 		}
 	write_text(writer, ".");
+	if (restated > 0)
+		write_text(writer, " %s of them had failed before the source changed.",
+		           format_count(restated));
 }
 
 Status

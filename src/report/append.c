@@ -32,12 +32,15 @@
 	"pg_catalog.sum(DISTINCT " HASH(DETAIL OP("->>") "'audited'") ") AS setup, " \
 	"pg_catalog.max(" DETAIL OP("->>") "'about') AS about, " \
 	"pg_catalog.max(" DETAIL OP("#>>") "'{audited,period}') AS length, " \
-	"pg_catalog.max(people" OP("+") "skipped) AS size"
+	"pg_catalog.max(people" OP("+") "skipped) AS size, " \
+	"pg_catalog.sum(people) FILTER (WHERE status IS NOT NULL) AS judged, " \
+	"pg_catalog.bool_or(status" OP("=") "'fail' OR " DETAIL OP("?") "'had_failed') AS failed"
 
 /*
  * A period is appended if it is new or its figures have changed, and so is any later one whose
- * verdict has changed with that. It keeps its `about`. Two things must not rewrite the past: a
- * changed spec, and a window that moves over the source and so cuts into its first period.
+ * verdict has changed with that. It keeps its `about`. Three things must not rewrite the past: a
+ * changed spec, a new model that scores the same rows anew, and a window that moves over the source
+ * and so cuts into its first period. A failure that is restated all the same leaves a mark.
  *
  * The alert is on the latest period, and on any whose verdict is news. A first run's past is not.
  */
@@ -47,7 +50,9 @@
 		"WHERE report" OP("=") "($2" OP("->>") "'name') AND " PERIOD " IS NOT NULL GROUP BY 1, run_at) AS runs " \
 		"WHERE length" OP("=") "($2" OP("->>") "'period') ORDER BY period, run_at DESC), " \
 	"compared AS (SELECT fresh.period, stored.period IS NOT NULL AS is_stored, stored.about, " \
-		"(fresh.setup" OP("<>") "stored.setup) IS TRUE AS had_other_spec, " \
+		"stored.failed AND NOT fresh.failed AS had_failed, " \
+		"(fresh.setup" OP("<>") "stored.setup OR fresh.judged" OP("=") "stored.judged AND fresh.figures" OP("<>") "stored.figures AND " \
+			"pg_catalog.quote_nullable(fresh.about)" OP("<>") "pg_catalog.quote_nullable(stored.about)) IS TRUE AS had_other_spec, " \
 		"(fresh.figures" OP("=") "stored.figures OR (pg_catalog.lag(fresh.period) OVER in_order IS NULL " \
 			"AND fresh.size" OP("<") "stored.size AND pg_catalog.lead(fresh.period) OVER in_order IS NOT NULL)) IS NOT TRUE AS has_changed, " \
 		"(fresh.verdicts" OP("=") "stored.verdicts OR pg_catalog.num_nonnulls(fresh.verdicts, stored.verdicts)" OP("=") "0) IS NOT TRUE AS is_news, " \
@@ -59,7 +64,8 @@
 		"is_latest OR is_kept AND is_news AND EXISTS (SELECT FROM stored) AS is_alert, " \
 		"CASE WHEN NOT (is_stored AND detail" OP("?") "'audited') OR had_other_spec THEN detail " \
 			"WHEN about IS NULL THEN detail" OP("-") "'about'::pg_catalog.text " \
-			"ELSE pg_catalog.jsonb_set(detail, '{about}', about::pg_catalog.jsonb) END AS detail " \
+			"ELSE pg_catalog.jsonb_set(detail, '{about}', about::pg_catalog.jsonb) END" OP("||") \
+		"CASE WHEN had_failed AND status IS NOT NULL THEN '{\"had_failed\": true}' ELSE '{}' END::pg_catalog.jsonb AS detail " \
 		"FROM findings JOIN periods ON period" OP("=") PERIOD ")"
 
 #define CHOOSE_ALL "chosen AS (SELECT *, true AS is_kept, true AS is_alert FROM findings)"
@@ -68,7 +74,8 @@
 #define APPEND \
 	"WITH findings AS MATERIALIZED (SELECT * FROM %s.fairness_report($1, $2) WITH ORDINALITY), %s, " \
 	"kept AS (INSERT INTO %s (" FINDING_COLUMNS ") SELECT " FINDING_COLUMNS " FROM chosen WHERE is_kept ORDER BY ordinality) " \
-	"SELECT " FINDING_COLUMNS ", alike, detail" OP("#>>") "'{breach,since}', detail" OP("->>") "'note' FROM (" \
+	"SELECT " FINDING_COLUMNS ", alike, detail" OP("#>>") "'{breach,since}', " \
+		"(detail" OP("#>>") "'{breach,value}')::pg_catalog.float8, detail" OP("->>") "'note' FROM (" \
 		"SELECT *, pg_catalog.count(*) OVER (PARTITION BY status) AS alike, " \
 		"pg_catalog.row_number() OVER (PARTITION BY status ORDER BY " PERIOD " DESC, ordinality) AS place " \
 		"FROM chosen WHERE is_alert AND status" OP("<>") "'pass') AS alerts " \

@@ -11,6 +11,7 @@ enum
 {
 	ALERT_ALIKE = COLUMN_COUNT, /* how many have its status */
 	ALERT_SINCE,
+	ALERT_VALUE_SINCE,
 	ALERT_NOTE
 };
 

@@ -131,6 +131,7 @@ report_cutoffs(const GroupPlan *plan, const Source *source, Reporter *reporter,
 	json_open_array(&draft.detail, "points");
 	sweep_cutoffs(source, &sweep);
 	json_close_array(&draft.detail);
+	draft.note = sweep.is_backwards ? BACKWARDS_NOTE : NULL;
 	draft_end(reporter, &draft);
 }
 

@@ -11,8 +11,9 @@
 /* Each ordered pair of them has its own tests. */
 #define MAX_MONITORED_GROUPS 100
 
-/* After so many periods, a group that has shrunk or gone is taken to be as it now is. */
-#define MAX_SHORT_PERIODS 28
+/* Of the usual odds of a group, and of the rarer decision. Under these the feed may be broken. */
+#define MIN_GROUP_ODDS 0.8
+#define MIN_MINORITY_ODDS 0.2
 
 typedef struct KnownGroup
 {
@@ -20,8 +21,7 @@ typedef struct KnownGroup
 	Jsonb *subject;
 	int position;  /* in this period's table, or NO_GROUP */
 	double people; /* in all periods */
-	Lost usual;    /* its rows of everyone's, with older periods fading */
-	int short_periods;
+	UsualShare share;
 	int absent_periods;
 	bool is_excluded; /* min_size is held against all periods together */
 	bool was_failing; /* when last judged; then vanishing does not end that */
@@ -34,6 +34,7 @@ struct GroupHistory
 	KnownGroup groups[MAX_MONITORED_GROUPS];
 	int reference; /* the latest, plus 1 */
 	double people;
+	UsualShare minority;
 	bool was_judged; /* since it last entered a period */
 };
 
@@ -88,9 +89,54 @@ rows_of(const GroupCounts *group)
 	return (double) group_people(group, METRIC_SELECTION_RATE) + group->loss.skipped;
 }
 
+static double
+rows_now(const KnownGroup *group, const GroupTable *table)
+{
+	return group->position == NO_GROUP ? 0 : rows_of(&table->groups[group->position]);
+}
+
+/*
+ * A feed that loses a group's refusals, or that lets nearly everyone through, looks like a fix. So
+ * during an alarm such a period is not judged. At other times people may simply have changed.
+ */
+static void
+check_feed(GroupHistory *history, const GroupTable *table, double everyone, double minority,
+           FeedChange *change)
+{
+	KnownGroup *end = history->groups + history->count;
+	bool has_alarm = false;
+
+	*change = (FeedChange){0};
+	for (const KnownGroup *group = history->groups; group < end; group++)
+		has_alarm |= group->was_failing && !group->is_excluded;
+
+	Lost rarer = {minority, everyone};
+	bool is_one_sided = share_has_dropped(&history->minority, rarer, MIN_MINORITY_ODDS);
+
+	if (is_one_sided)
+		change->caveat = "far more people than usual get the same decision";
+	if (share_is_held(&history->minority, rarer, is_one_sided && has_alarm))
+		change->fault = change->caveat;
+	for (KnownGroup *group = history->groups; group < end; group++)
+	{
+		Lost own = {rows_now(group, table), everyone};
+		double expected = expected_rows(&group->share, everyone);
+		bool is_gone = has_collapsed(own.lost, expected);
+		bool is_short = is_gone || share_has_dropped(&group->share, own, MIN_GROUP_ODDS);
+
+		if (is_short)
+			change->caveat =
+			    psprintf("the group %s has %s rows, where about %s are usual",
+			             group_name(group->values, list_length(table->attributes)),
+			             format_count((int64) own.lost), format_count((int64) expected));
+		if (share_is_held(&group->share, own, is_gone || (is_short && has_alarm)))
+			change->fault = change->caveat;
+	}
+}
+
 GroupHistory *
-group_history_enter(Reporter *reporter, const GroupTable *table, double min_size,
-                    const char **cause)
+group_history_enter(Reporter *reporter, const GroupTable *table, double min_size, double minority,
+                    FeedChange *change)
 {
 	uintptr_t key = (uintptr_t) table->attributes;
 	GroupHistory *history = reporter_series(reporter, &key, sizeof(key), sizeof(GroupHistory));
@@ -105,12 +151,10 @@ group_history_enter(Reporter *reporter, const GroupTable *table, double min_size
 		if (!table->groups[i].is_unknown)
 			find_known(history, &table->groups[i], width)->position = i;
 	}
-	*cause = NULL;
 	history->people += everyone;
 	for (KnownGroup *group = history->groups; group < history->groups + history->count; group++)
 	{
-		double rows = group->position == NO_GROUP ? 0 : rows_of(&table->groups[group->position]);
-		double expected = everyone * group->usual.lost / group->usual.of;
+		double rows = rows_now(group, table);
 
 		group->people += rows;
 		group->is_excluded = group->people < (min_size < 1 ? min_size * history->people : min_size);
@@ -120,15 +164,8 @@ group_history_enter(Reporter *reporter, const GroupTable *table, double min_size
 			group->is_failing = false;
 		}
 		group->absent_periods = rows > 0 ? 0 : group->absent_periods + 1;
-		group->short_periods = has_collapsed(rows, expected) ? group->short_periods + 1 : 0;
-		if (group->short_periods == 0 || group->short_periods > MAX_SHORT_PERIODS)
-			group->usual = (Lost){group->usual.lost * MONITOR_FADE + rows,
-			                      group->usual.of * MONITOR_FADE + everyone};
-		else
-			*cause = psprintf("the group %s has %s rows, where about %s are usual",
-			                  group_name(group->values, width), format_count((int64) rows),
-			                  format_count((int64) expected));
 	}
+	check_feed(history, table, everyone, minority, change);
 	history->was_judged = false;
 	return history;
 }

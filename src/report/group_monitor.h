@@ -16,9 +16,17 @@ typedef struct MonitorVerdict
 	const char *note; /* or NULL */
 } MonitorVerdict;
 
-/* Call it once for each period's table. `cause` gets which group has all but vanished, or NULL. */
+/* How a period differs from those before it, in plain words. Either may be NULL. */
+typedef struct FeedChange
+{
+	const char *fault;  /* it cannot be judged */
+	const char *caveat; /* a pass should say this */
+} FeedChange;
+
+/* Call it once for each period's table. `minority` has those who get the rarer decisions, if any.
+ */
 extern GroupHistory *group_history_enter(Reporter *reporter, const GroupTable *table,
-                                         double min_size, const char **cause);
+                                         double min_size, double minority, FeedChange *change);
 
 /* Adds the period to the check's evidence, and judges all of that. */
 extern MonitorVerdict monitor_gap(Reporter *reporter, GroupHistory *history, const GapCheck *check);

@@ -37,6 +37,9 @@ check_ll144(const Spec *spec, const GroupRequest *request)
 	if (list_length(request->groups) != 2)
 		spec_reject(spec, "groups",
 		            "must name two columns for Local Law 144: sex, and race or ethnicity");
+	if (request->period)
+		spec_reject(spec, "preset",
+		            "cannot be used with time, since the summary is of all the data");
 	if (options_find(&spec->options, "reference"))
 		spec_reject(spec, "reference",
 		            "cannot be used for Local Law 144, which compares with the highest rate");

@@ -254,14 +254,16 @@ report_table(void *context, Reporter *reporter, const GroupTable *table)
 	                     .min_people = table_min_people(table, plan->min_size)};
 	bool needs_labels = plan->request.label != NULL;
 	TableRows rows = table_rows(table);
-	const char *shortage = NULL;
+	FeedChange change = {0};
 	int others = 0;
 	int excluded = 0;
 
 	if (reporter->periods)
-		group_history_enter(reporter, table, plan->min_size, &shortage);
-	if (table_loss(reporter, table, needs_labels))
-		shortage = table_loss(reporter, table, needs_labels);
+		group_history_enter(reporter, table, plan->min_size, 0, &change);
+
+	const char *loss = table_loss(reporter, table, needs_labels);
+	const char *shortage = loss ? loss : change.fault;
+
 	for (const GroupCounts *group = table->groups; group < table->groups + table->group_count;
 	     group++)
 	{

@@ -80,6 +80,9 @@ describe_alert(StringInfo lines, uint64 row, Status status)
 
 	appendStringInfo(lines, "%s%s: %s %s", lines->len > 0 ? "\n" : "", status_name(status),
 	                 column_text(row, COLUMN_MEASURE), column_text(row, COLUMN_SUBJECT));
+	if (column_text(row, ALERT_SINCE))
+		appendStringInfo(lines, " has been outside the limit since %s, at %.4g; in this period it",
+		                 column_text(row, ALERT_SINCE), column_float(row, ALERT_VALUE_SINCE));
 	if (status == STATUS_NO_DATA || isnan(value))
 		appendStringInfo(lines, " has %s people and %s skipped", column_text(row, COLUMN_PEOPLE),
 		                 column_text(row, COLUMN_SKIPPED));
@@ -88,9 +91,6 @@ describe_alert(StringInfo lines, uint64 row, Status status)
 		                 column_float(row, COLUMN_CI_LOW), column_float(row, COLUMN_CI_HIGH),
 		                 isnan(lowest) ? "most" : "least",
 		                 isnan(lowest) ? column_float(row, COLUMN_MAX_ALLOWED) : lowest);
-	if (column_text(row, ALERT_SINCE))
-		appendStringInfo(lines, "; it has been outside the limit since %s",
-		                 column_text(row, ALERT_SINCE));
 	if (column_text(row, ALERT_NOTE))
 		appendStringInfo(lines, "; %s", column_text(row, ALERT_NOTE));
 }

@@ -41,8 +41,9 @@ plan_envy(Spec *spec)
 	plan->columns.allocation = spec_column(spec, "allocation", "allocation");
 	plan->columns.groups = spec_columns(spec, "groups");
 	spec_check_distinct(plan->columns.utility, plan->columns.allocation);
-	plan->columns.utility = eligible_utility_column(
-	    plan->columns.utility, spec_column(spec, "eligible", NULL), spec->reading->schema);
+	plan->columns.eligible = spec_column(spec, "eligible", NULL);
+	plan->columns.utility = eligible_utility_column(plan->columns.utility, plan->columns.eligible,
+	                                                spec->reading->schema);
 	plan->columns.tolerance = options_number(&spec->options, "tolerance", 0, 0, DBL_MAX);
 	plan->bins = (int) options_integer(&spec->options, "bins", DEFAULT_ENVY_BINS, 0, MAX_ENVY_BINS);
 	plan->max_rate = spec_limit(spec, "max_rate");
@@ -109,6 +110,9 @@ report_everyone(const EnvyPlan *plan, Population *population, Reporter *reporter
 	if (!reports_every_pair(population, reporter))
 		add_note(&draft.note, psprintf("of the pairs among %s groups, only the worst are listed",
 		                               format_count(population->group_count)));
+	if (population->barred > 0)
+		add_note(&draft.note, psprintf("%s can get an outcome for which they are not eligible",
+		                               format_amount(population->barred, "person", "people")));
 	json_add_number(detail, "tolerance", tolerance);
 	json_add_number(detail, "pairs", (double) envy_pair_count(population->people));
 	json_add_number(detail, "envious_pairs",

@@ -79,20 +79,22 @@ report_table(void *context, Reporter *reporter, const GroupTable *table)
 	List *reference = run->reference;
 	TableReport report = {
 	    plan, reporter, table, 1, .rows = table_rows(table), .failure = &run->failure};
-	const char *cause = NULL;
+	FeedChange change = {0};
 	ListCell *cell;
 
 	if (reporter->periods)
-		report.history = group_history_enter(reporter, table, plan->request.min_size, &cause);
+		report.history = group_history_enter(reporter, table, plan->request.min_size,
+		                                     table_minority(audit, table), &change);
 
 	const char *sameness = table_sameness(reporter, audit, table);
 
 	for (int needs_labels = 0; needs_labels < 2; needs_labels++)
 	{
 		const char *loss = table_loss(reporter, table, needs_labels);
+		const char *caveat = table_caveat(reporter, table, needs_labels);
 
-		report.shortages[needs_labels] = loss ? loss : cause ? cause : sameness;
-		report.caveats[needs_labels] = table_caveat(reporter, table, needs_labels);
+		report.shortages[needs_labels] = loss ? loss : change.fault ? change.fault : sameness;
+		report.caveats[needs_labels] = caveat ? caveat : change.caveat;
 	}
 	report_classes(report, audit, table, reference);
 	report.strata = comparable_strata(table);

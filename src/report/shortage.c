@@ -7,6 +7,7 @@
 #include "report/shortage.h"
 
 #define COLLAPSED_SHARE 0.2
+#define MIN_DROP_DEVIATIONS 3
 
 /* To see hardly any where so many are expected has a chance of under 1 in 20,000. */
 #define MIN_EXPECTED_ROWS 15
@@ -58,6 +59,27 @@ bool
 has_collapsed(double rows, double usual)
 {
 	return usual >= MIN_EXPECTED_ROWS && rows < COLLAPSED_SHARE * usual;
+}
+
+bool
+share_has_dropped(const UsualShare *share, Lost now, double floor)
+{
+	double usual = share->usual.lost / share->usual.of;
+	double variance = usual * (1 - usual) * (1 / now.of + 1 / share->usual.of);
+
+	return now.lost * (1 - usual) < floor * usual * (now.of - now.lost) &&
+	       usual - now.lost / now.of > MIN_DROP_DEVIATIONS * sqrt(variance);
+}
+
+bool
+share_is_held(UsualShare *share, Lost now, bool is_short)
+{
+	share->short_periods = is_short ? share->short_periods + 1 : 0;
+	if (is_short && share->short_periods <= MAX_SHORT_PERIODS)
+		return true;
+	share->usual = (Lost){share->usual.lost * MONITOR_FADE + now.lost,
+	                      share->usual.of * MONITOR_FADE + now.of};
+	return false;
 }
 
 bool

@@ -24,6 +24,28 @@ extern const char *too_many_unknown(const Reporter *reporter, List *attributes, 
 /* Far fewer rows than usual, and too many missing for chance. */
 extern bool has_collapsed(double rows, double usual);
 
+/* A part of each period's rows, such as a group. Start from {0}. */
+typedef struct UsualShare
+{
+	Lost usual; /* with older periods fading */
+	int short_periods;
+} UsualShare;
+
+/* After so many periods, a part that has shrunk or gone is taken to be as it now is. */
+#define MAX_SHORT_PERIODS 28
+
+static inline double
+expected_rows(const UsualShare *share, double everyone)
+{
+	return everyone * share->usual.lost / share->usual.of;
+}
+
+/* Whether its odds against the rest are under `floor` of the usual, by far more than chance. */
+extern bool share_has_dropped(const UsualShare *share, Lost now, double floor);
+
+/* Adds a period. One that `is_short` is left out, and then it returns true, but not for ever. */
+extern bool share_is_held(UsualShare *share, Lost now, bool is_short);
+
 /*
  * Whether everyone has the same of something, and earlier periods make that no matter of chance.
  * `minority` counts those who differ. Call it once in each period, with a key for the series.

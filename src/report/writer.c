@@ -49,16 +49,21 @@ write_group(Writer *writer, const JsonbValue *group, bool with_keys)
 		write_name(writer, field_text(group));
 	for (Members member = field_members(group); field_next(&member);)
 	{
+		const char *value = field_text(&member.value);
+		bool is_bound = strncmp(value, "<= ", 3) == 0 || strncmp(value, ">= ", 3) == 0;
+		/* A bare code says nothing in a sentence. */
+		bool is_code = value[0] && value[strspn(value, "0123456789")] == '\0';
+
 		write_text(writer, "%s", member.position == 0 ? "" : with_keys ? ", " : " / ");
-		if (with_keys)
+		if (with_keys || is_code)
 		{
 			write_name(writer, member.key);
-			write_text(writer, " = ");
+			write_text(writer, with_keys && !is_bound ? " = " : " ");
 		}
 		if (member.value.type == jbvNull)
 			write_text(writer, "(unknown)");
 		else
-			write_name(writer, field_text(&member.value));
+			write_name(writer, value);
 	}
 }
 

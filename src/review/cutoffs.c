@@ -4,6 +4,7 @@
 #include "groups/query.h"
 #include "groups/reference.h"
 #include "pg/scratch.h"
+#include "pg/text.h"
 #include "review/cutoffs.h"
 
 /* Every score if there are few. Otherwise the first above each of as many even shares of people. */
@@ -30,6 +31,27 @@ choose_thresholds(const Cells *cells, CutoffSweep *sweep)
 		sweep->thresholds[sweep->steps++] = cells->cells[i].score;
 		next = step + 1;
 	}
+}
+
+static bool
+runs_backwards(const Cells *cells, const Classes *classes, double confidence)
+{
+	const Cell *end = cells->cells + cells->count;
+	Confusion sides = {0};
+
+	for (const Cell *cell = cells->cells; cell < end; cell++)
+		if (cell->label != NO_LABEL)
+			weighted_add(&sides.of[classes->of_label[cell->label] != NO_CLASS ? TRUE_POSITIVE
+			                                                                  : TRUE_NEGATIVE],
+			             &cell->weighted);
+
+	Auc auc = auc_begin(&sides);
+
+	for (const Cell *cell = cells->cells; cell < end; cell++)
+		if (cell->label != NO_LABEL)
+			auc_add(&auc, cell->score, classes->of_label[cell->label] != NO_CLASS, &cell->weighted);
+	auc_finish(&auc);
+	return auc_interval(&auc, confidence).high < 0.5;
 }
 
 static double
@@ -61,6 +83,8 @@ try_threshold(const CutoffSweep *sweep, const GroupAudit *audit)
 		                       rate_of_everyone(&comparison, METRIC_ACCURACY)};
 
 		comparison_gaps(&comparison, sweep->measure, effect.gaps, &effect.note);
+		if (sweep->is_backwards)
+			add_note(&effect.note, BACKWARDS_NOTE);
 		sweep->take(sweep->context, &effect);
 		drop_scratch(caller);
 	}
@@ -83,6 +107,7 @@ sweep_cutoffs(const Source *source, CutoffSweep *sweep)
 		request->threshold = sweep->thresholds[i];
 		cutoffs[i] = group_threshold(request);
 	}
+	sweep->is_backwards = runs_backwards(&cells, &classes, request->confidence);
 	cells_coarsen(&cells, cutoffs, sweep->steps);
 	for (int i = 0; i < sweep->steps && cells.count > 0; i++)
 	{

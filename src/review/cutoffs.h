@@ -7,6 +7,9 @@
 #define DEFAULT_CUTOFFS 100
 #define MAX_CUTOFFS 10000
 
+#define BACKWARDS_NOTE                                                                             \
+	"high scores go with the negative label, so negate the score or name the other label"
+
 typedef struct CutoffEffect
 {
 	const GroupTable *table;
@@ -27,6 +30,7 @@ typedef struct CutoffSweep
 	/* Gets each threshold in turn, with each of its tables. What it allocates is freed. */
 	void (*take)(void *context, const CutoffEffect *effect);
 	void *context;
+	bool is_backwards; /* found: high scores clearly go with the negative label */
 } CutoffSweep;
 
 /* The result has only the counts of rows. */

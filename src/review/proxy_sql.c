@@ -16,6 +16,7 @@
 #define ARG_SENSITIVE 1
 #define MAX_PROXY_GROUPS 50
 #define DEFAULT_PROXY_ROWS 50000
+#define MIN_TELLING_PEOPLE 300
 
 /* The first rows give the AUC. The next say when to stop boosting, and the rest are trained on. */
 #define TESTED_SHARE 0.3
@@ -24,6 +25,7 @@
 /* An AUC needs only the order of the scores, which larger steps find sooner. */
 #define LEARNING_RATE 0.3
 #define PATIENCE 5
+#define MAX_ROUNDS 100
 
 typedef struct ProxyScan
 {
@@ -110,6 +112,7 @@ try_features(const ProxyScan *scan, int feature, const bool *is_member)
 	}
 	task.settings.learning_rate = LEARNING_RATE;
 	task.settings.patience = PATIENCE;
+	task.settings.max_rounds = MAX_ROUNDS;
 	boost(&task, &forest, 0, margins);
 
 	Parity auc = tested_auc(scan, margins, is_member);
@@ -147,7 +150,8 @@ scan_group(ProxyScan *scan, const TableField *attribute, int group, const bool *
 	List *names = table_details(scan->table).feature_names;
 	int alone = list_length(names) > 1 ? list_length(names) : 0;
 	ProxyFinding *findings = WORK_ALLOC(ProxyFinding, alone + 1);
-	bool is_small = Min(people, scan->rows.count - people) < MIN_GROUP_PEOPLE;
+	int fewest = Min(people, scan->rows.count - people);
+	bool is_small = fewest < MIN_GROUP_PEOPLE;
 
 	for (int i = 0; i <= alone; i++)
 		findings[i] =
@@ -162,6 +166,8 @@ scan_group(ProxyScan *scan, const TableField *attribute, int group, const bool *
 		result_add_parity(&scan->result, findings[i].auc);
 		result_add_text(&scan->result, isnan(findings[i].auc.value)
 		                                   ? "too few people in the group, or outside it"
+		                               : fewest < MIN_TELLING_PEOPLE
+		                                   ? "with so few people, the trees may miss what is there"
 		                                   : NULL);
 		result_end_row(&scan->result);
 	}

@@ -27,6 +27,7 @@ typedef struct EncoderSearch
 {
 	const Source *source;
 	const char *schema;
+	List *columns; /* the expression's */
 	List *encoders;
 } EncoderSearch;
 
@@ -91,24 +92,70 @@ is_encode(Oid function, const Node *first, const char *schema)
 	        type == extension_type(schema, "ef_neighbors"));
 }
 
-/* Finds the calls of ef_encode() with one model for the source's whole row. */
-static bool
+/*
+ * A value for each of the source's columns, or NIL if the node is not its whole row. There a
+ * dropped column is a constant, and a recomputed one a CASE.
+ */
+static List *
+whole_row_values(Node *node, const EncoderSearch *search)
+{
+	List *values = NIL;
+	ListCell *cell;
+
+	if (!IsA(node, RowExpr))
+		return NIL;
+	foreach (cell, ((RowExpr *) node)->args)
+	{
+		const Var *value = lfirst(cell);
+
+		if (IsA(value, Const))
+			continue;
+		if (IsA(value, Var)
+		        ? ((SourceColumn *) list_nth(search->columns, value->varattno - 1))->position !=
+		              list_length(values)
+		        : !IsA(value, CaseExpr))
+			return NIL;
+		values = lappend(values, lfirst(cell));
+	}
+	return list_length(values) == search->source->columns->natts ? values : NIL;
+}
+
+/*
+ * Finds the calls of ef_encode() with one model for the source's whole row. In the copy that it
+ * returns, each has given way to the values that its model reads.
+ */
+static Node *
 find_encoders(Node *node, void *context)
 {
 	EncoderSearch *search = context;
 	List *arguments = node && IsA(node, FuncExpr) ? ((FuncExpr *) node)->args : NIL;
+	List *row = list_length(arguments) == 2 ? whole_row_values(lsecond(arguments), search) : NIL;
+	List *read = NIL;
+	ListCell *cell;
 
-	if (list_length(arguments) == 2 &&
-	    is_encode(((FuncExpr *) node)->funcid, linitial(arguments), search->schema) &&
-	    IsA(lsecond(arguments), RowExpr) &&
-	    list_length(((RowExpr *) lsecond(arguments))->args) >= search->source->columns->natts &&
-	    !contain_vars_of_level(linitial(arguments), 0))
-		search->encoders = lappend(
-		    search->encoders,
-		    encoder_new(evaluate_model(search->source,
-		                               deparse_expression(linitial(arguments), NIL, false, false)),
-		                search->source->columns));
-	return node && expression_tree_walker(node, find_encoders, context);
+	if (row == NIL ||
+	    !is_encode(((FuncExpr *) node)->funcid, linitial(arguments), search->schema) ||
+	    contain_vars_of_level(linitial(arguments), 0))
+		return expression_tree_mutator(node, find_encoders, context);
+
+	const char *model = deparse_expression(linitial(arguments), NIL, false, false);
+	Encoder *encoder = encoder_new(evaluate_model(search->source, model), search->source->columns);
+
+	search->encoders = lappend(search->encoders, encoder);
+	foreach (cell, encoder_columns(encoder))
+		read = lappend(read, list_nth(row, lfirst_int(cell)));
+	return (Node *) read;
+}
+
+static List *
+columns_outside(Node *tree, List *columns)
+{
+	List *outside = list_copy(columns);
+	ListCell *cell;
+
+	foreach (cell, pull_vars_of_level(tree, 0))
+		outside = list_delete_ptr(outside, list_nth(columns, lfirst_node(Var, cell)->varattno - 1));
+	return outside;
 }
 
 /* A parameter is not copied with each copy of the expression, as a constant would be. */
@@ -165,13 +212,14 @@ audited_expression(const Source *source, AuditedModel model, List *sensitive,
 	if (model.text && expression_type(source, model.text) != type)
 	{
 		Expression *expression = expression_parse(source, model.text, sensitive, as_text);
-		EncoderSearch search = {source, reading->schema};
+		EncoderSearch search = {source, reading->schema, expression->columns};
 
 		if (!isnan(model.threshold))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			        errmsg("threshold is for a model that is a forest"),
 			        errhint("Write the comparison into the expression."));
-		find_encoders(expression->as_stored, &search);
+		expression->ignored =
+		    columns_outside(find_encoders(expression->recomputed, &search), expression->columns);
 		expression->encoders = search.encoders;
 		return expression;
 	}

@@ -195,7 +195,8 @@ expression_parse(const Source *source, const char *text, List *sensitive, bool a
 bool
 expression_reads(const Expression *expression, const SourceColumn *column)
 {
-	return column_position(expression->columns, column->name) >= 0;
+	return column_position(expression->columns, column->name) >= 0 &&
+	       column_position(expression->ignored, column->name) < 0;
 }
 
 static Node *

@@ -18,6 +18,7 @@ typedef struct Expression
 	Oid type;         /* a prediction_type() */
 	Oid collation;
 	List *columns; /* the SourceColumns that the two read */
+	List *ignored; /* those of them that only go to stored models without such a feature */
 	bool has_subqueries;
 	bool is_immutable;
 	ParamExternData parameter; /* that the trees may read as $1 */

@@ -63,6 +63,7 @@ describe(const FairFit *fit)
 	              fit->table->people.count);
 	json_add_number(&json, "accuracy_lost",
 	                remedy->unconstrained.accuracy - remedy->certificate.accuracy);
+	json_add_number(&json, "cost_added", remedy->certificate.cost - remedy->unconstrained.cost);
 	json_add_number(&json, "constant_weight", 1 - rules_share(&remedy->mix));
 	json_add_names(&json, "groups_left_out", fit->groups.left_out);
 	add_certificate(&json, "holdout", &remedy->certificate, fit->task.people);

@@ -76,7 +76,9 @@ notice_warnings(const ForestFit *fit)
 	foreach (cell, fit->warnings)
 		appendStringInfo(&causes, "%s%s", causes.len > 0 ? "; " : "", (char *) lfirst(cell));
 	if (fit->outcome)
-		ereport(NOTICE, errmsg("an envy audit on this model shows nothing: %s", causes.data),
+		ereport(NOTICE,
+		        errmsg("an envy audit on this model of \"%s\" shows nothing: %s",
+		               fit->target->column->name, causes.data),
 		        errhint("It needs features that say what people like, and a log in which every "
 		                "kind of person was shown every outcome."));
 	else

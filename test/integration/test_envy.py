@@ -120,3 +120,12 @@ def test_a_survey_with_gaps(db, data):
             assert utility == pytest.approx(np.nan_to_num(given, nan=np.nanmean(given)))
     assert_agrees_with_numpy(db, "raters")
     assert db.value("SELECT count(DISTINCT envier) FROM group_envy('diners', '{gender}')") == 3
+
+
+@pytest.mark.parametrize("allocation", ["1 + id % 2", "ARRAY[1 - id % 2 / 2.0, id % 2 / 2.0]"])
+def test_a_report_counts_those_who_get_a_barred_outcome(db, allocation):
+    source = f"""SELECT ARRAY[0, 1] AS utility, ARRAY[true, id > %s] AS eligible, {allocation} AS allocation
+                 FROM generate_series(1, 100) id"""
+    note = """SELECT detail ->> 'note' FROM fairness_report(%s, '{"envy": {"eligible": "eligible"}}')"""
+    assert db.value(note, source.replace("%s", "0")) is None
+    assert db.value(note, source.replace("%s", "20")).startswith("10 people can get an outcome")

@@ -108,7 +108,7 @@ def test_an_estimate_never_passes_a_limit_of_zero(db):
     assert (finding["value"], finding["status"], finding["detail"]["exact"]) == (0, "inconclusive", False)
     for render in "report_html", "report_markdown":
         page = db.value(f"""SELECT {render}(f) FROM fairness_report('people', '{{"envy": {{"max_rate": 0.01}}}}') f""")
-        assert "an estimate from a sample" in page
+        assert "an estimate from a sample" in page and "most envy:" not in page
 
 
 def test_a_report_on_many_groups_keeps_each_groups_worst_pair(db):

@@ -122,7 +122,7 @@ def test_a_log_that_shows_nothing_gets_a_notice(db, chance, offer, warning):
     db.run(LOG.format(chance=chance, offer=offer))
     fit(db, ["age", "town"], "clicked", ", outcome => 'offer'")
     (notice,) = db.connection.notices
-    assert "an envy audit on this model shows nothing" in notice and re.search(warning, notice)
+    assert 'audit on this model of "clicked" shows nothing' in notice and re.search(warning, notice)
     assert re.search(warning, " ".join(described(db)["warnings"]))
 
 

@@ -234,6 +234,20 @@ def test_an_audit_of_a_stored_model_is_that_of_its_rule(loans, is_parallel):
     assert loans.rows("SELECT value, status FROM fairness_report('people', %s)", json.dumps(spec)) == [(cut, "fail")]
 
 
+def test_a_stored_model_reads_only_its_own_features_of_a_whole_row(loans):
+    loans.run("ALTER TABLE people ADD gone int; ALTER TABLE people DROP gone; ALTER TABLE people ADD age int")
+    loans.run("UPDATE people SET age = id % 3")
+    status = "SELECT status FROM fairness_report('people', %s)"
+    for model, sensitive, expected in (
+        (ENCODED, "age", "no_data"),
+        (ENCODED, "sex", "fail"),
+        (f"{ENCODED} = '1' OR age = 2", "age", "fail"),
+        (f"{ENCODED} = '1' OR (SELECT age) = 2", "age", "fail"),
+    ):
+        spec = {"discrimination": {"model": model, "sensitive": [sensitive], "max_risk": 0}}
+        assert loans.value(status, json.dumps(spec)) == expected
+
+
 @pytest.mark.parametrize("model", ["(TABLE models)", literal(ENCODED)])
 @pytest.mark.parametrize("respelt", ["left(sex, 1)", "replace(lower(sex), 'female', 'woman')"])
 def test_an_audit_refuses_values_that_the_model_does_not_know(loans, model, respelt):

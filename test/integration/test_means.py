@@ -206,3 +206,10 @@ def test_probabilities_that_say_nothing(db, inferred):
 def test_errors_name_the_cause(db, people, call, message):
     with pytest.raises(psycopg2.DataError, match=message):
         db.run(f"SELECT * FROM {call}")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_score_that_runs_backwards_gets_a_note(db, sign):
+    source = f"SELECT i % 2 AS g, {sign} * i AS score, i % 7 + i / 50 > 6 AS label FROM generate_series(1, 400) i"
+    notes = db.rows("SELECT note FROM threshold_frontier(%s, '{g}', label => 'label')", source)
+    assert {"negative label" in (note or "") for (note,) in notes} == {sign < 0}

@@ -225,3 +225,46 @@ def test_a_new_spec_leaves_the_past_as_it_was(db):
     changes = [re.sub("<.*?>", "", change) for change in re.findall('<p class="changed">(.*)', page)]
     assert changes == ["A 19 Jan 2021. Model: v2, was v1.", "B 20 Jan 2021. Lowest ratio allowed: 0.3, was 0.8."]
     assert "Within the limits since 20 Jan 2021" in page
+
+
+def message(db):
+    return db.value("SELECT report_markdown(h) FROM fairness_history h")
+
+
+@pytest.mark.parametrize(
+    "breakage",
+    ["DELETE FROM log WHERE g = 'b' AND i > 50 AND {}", "UPDATE log SET prediction = i > 2 WHERE {}"],
+    ids=["refusals lost", "nearly all selected"],
+)
+def test_a_broken_feed_does_not_end_an_alarm(db, breakage):
+    add_days(db, 0, 24, quota=25, people=400)
+    db.run(breakage.format(f"at >= '{day(10)} 00:00Z'"))
+    assert statuses(db, 25)[9:] == "f" + "n" * 15
+    run(db, 25)
+    assert "When last judged, on 10 Jan 2021, it failed" in message(db)
+
+
+def test_a_pass_says_that_a_group_has_shrunk(db):
+    add_days(db, 0, 10, people=400)
+    db.run(f"DELETE FROM log WHERE g = 'b' AND i % 2 = 0 AND at >= '{day(10)} 00:00Z'")
+    run(db, 11)
+    assert message(db).startswith("**Passed") and "the group b has 200 rows, where about 300" in message(db)
+
+
+@pytest.mark.parametrize(
+    "model, record",
+    [("v2", "10 failed, 1 passed."), ("v1", "11 passed. 10 of them had failed before the source changed.")],
+)
+def test_scoring_the_past_anew_does_not_hide_its_failures(db, model, record):
+    add_days(db, 0, 10, quota=10, people=1000)
+    run(db, 10, about={"model": "v1"})
+    db.run("UPDATE log SET prediction = i <= 50")
+    run(db, 11, about={"model": model})
+    assert run(db, 11, about={"model": model}) == []
+    assert record in message(db)
+
+
+def test_the_summary_for_local_law_144_is_of_all_the_data(db):
+    add_days(db, 0, 1)
+    with pytest.raises(psycopg2.errors.InvalidParameterValue, match="cannot be used with time"):
+        statuses(db, 2, {"group_fairness": PARITY | {"groups": ["g", "allocation"]}}, preset="ll144")

@@ -103,9 +103,8 @@ adjusted_parity(const AdjustedGap *gap, GlmEstimate estimate, double confidence)
 double
 adjusted_p_value(const AdjustedGap *gap)
 {
-	GlmEstimate estimate = isnan(gap->log_odds.value) ? gap->difference : gap->log_odds;
-
-	return student_p_value(estimate.value, pow(gap->widening * estimate.error, 2), gap->freedom);
+	return student_p_value(gap->difference.value, pow(gap->widening * gap->difference.error, 2),
+	                       gap->freedom);
 }
 
 void
