@@ -367,8 +367,8 @@ read_cell(TupleTableSlot *row, void *context)
 static Categories *
 classes_new(const GroupRequest *request, const SourceColumn *column)
 {
-	bool is_exact =
-	    request->multiclass && column_has_words(request->prediction) && column_has_words(column);
+	bool is_exact = request->multiclass && request->prediction &&
+	                column_has_words(request->prediction) && column_has_words(column);
 
 	return categories_new(request->reading, column,
 	                      is_exact ? READ_AS_EXACT_CLASSES : READ_AS_CLASSES, MAX_OUTCOMES);

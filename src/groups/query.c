@@ -84,7 +84,8 @@ add_has_weight(Clauses *clauses, const SourceColumn *column)
 static bool
 is_worth_grouping(const Source *source, const GroupRequest *request, size_t cell_size)
 {
-	if (!request_keeps_scores(request) || source->kept || request->count || request->person)
+	if (!request->prediction || !request_keeps_scores(request) || source->kept || request->count ||
+	    request->person)
 		return true;
 
 	double rows = plan_select(psprintf("SELECT FROM %s", source->sql)).rows;

@@ -53,6 +53,27 @@ def test_large_states_cross_the_network(coordinator):
     assert_same(coordinator.value(query.format("sharded")), coordinator.value(query.format("people")))
 
 
+def test_the_shards_samples_merge(coordinator):
+    query = "SELECT to_jsonb(envy_summary(utility, allocation)) FROM sharded"
+    exact = coordinator.value(query)
+    with coordinator.connection:
+        coordinator.run("SET LOCAL citus.propagate_set_commands = local")
+        coordinator.run("SET LOCAL envyfree.max_comparisons = 1000")
+        found = coordinator.value(query)
+    assert not found["exact"] and found["people"] == exact["people"]
+    assert found["ci_low"] < exact["envy_rate"] < found["ci_high"]
+
+
+def test_a_forest_is_scored_and_audited(coordinator):
+    coordinator.run("""CREATE TABLE forests AS SELECT fit_ef_forest('people', '{prediction,team}', 'label') AS model;
+                       SELECT create_reference_table('forests')""")
+    scores = "SELECT id, ef_score(model, ef_encode(model, t)) FROM {} t, forests ORDER BY id"
+    audit = "SELECT * FROM discrimination_audit('{}', (TABLE forests), '{{prediction}}')"
+    assert re.search("Query: SELECT .*ef_score", plan(coordinator, scores.format("sharded")))
+    for query in scores, audit:
+        assert_same(coordinator.rows(query.format("sharded")), coordinator.rows(query.format("people")))
+
+
 def test_scoring_runs_on_the_workers(coordinator):
     assert re.search("Query: SELECT .*ef_probabilities.*ef_predict", plan(coordinator, SCORES.format("sharded")))
     assert coordinator.rows(SCORES.format("sharded")) == coordinator.rows(SCORES.format("people"))

@@ -92,7 +92,8 @@ take_step(Guess *guess)
 	for (size_t at = 0; at < guess->problem->cohorts * outcomes; at += outcomes)
 	{
 		double *next = guess->gradients + at;
-		double step = 1 / (BALANCE * (guess->degrees[at / outcomes] + 1));
+		int degree = guess->degrees[at / outcomes];
+		double step = 1 / (BALANCE * (degree + 1));
 
 		for (size_t k = 0; k < outcomes; k++)
 			next[k] = guess->lotteries[at + k] - step * next[k];
