@@ -4,7 +4,7 @@ PG_CONFIG ?= pg_config
 export PG_CONFIG
 
 MODULE_big = envyfree
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c src/core/*/*.c))) src/render/page_css.o
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c src/core/*/*.c)))
 SHLIB_LINK = -lglpk -lRmath -lm
 # The server shares one namespace among its extensions, so export only the entry points.
 SHLIB_EXPORTS = exports.txt
@@ -19,7 +19,7 @@ REGRESS_OPTS = --inputdir=test --load-extension=envyfree --encoding=UTF8 --no-lo
 
 PG_CPPFLAGS = -Isrc
 # No contraction by default: scoring must give the same bits on every CPU.
-PG_CFLAGS = -std=gnu11 -Wno-declaration-after-statement -ffp-contract=off -fno-math-errno \
+PG_CFLAGS = -std=gnu23 -Wno-declaration-after-statement -ffp-contract=off -fno-math-errno \
 	-fno-semantic-interposition -MMD -MP
 EXTRA_CLEAN = $(OBJS:.o=.d) exports.txt build
 
@@ -48,10 +48,10 @@ endif
 src/core/%.o: override CPPFLAGS := $(filter-out -I$(includedir_server) -I$(includedir_internal),$(CPPFLAGS)) \
 	$(if $(findstring --enable-cassert,$(shell $(PG_CONFIG) --configure))$(findstring -fsanitize,$(COPT)),,-DNDEBUG)
 
-# A style sheet becomes a C string: page.css is page_css.
-%_css.o: %.css
-	{ echo 'const char $(notdir $*)_css[] = {'; od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g'; echo '0};'; } | \
-		$(CC) $(CFLAGS_SL) -xc -c - -o $@
+$(OBJS): | compiler
+compiler:
+	@printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif\n' | $(CC) -E - >/dev/null 2>&1 || \
+		{ echo "envyfree needs GCC 16 or Clang 22, which $(CC) is not: pass one as CC." >&2; exit 1; }
 
 exports.txt: $(OBJS)
 	nm -P $^ | awk 'sub(/^_?pg_finfo_/, "") && $$2 == "T" { print $$1; print "pg_finfo_" $$1 } \
@@ -61,7 +61,7 @@ exports.txt: $(OBJS)
 $(DATA_built): $(SQL_PARTS)
 	cat $^ > $@
 
-.PHONY: demo test test-assertions test-citus test-libraries test-upgrade test-packages sanitize fuzz lint bench dist deb
+.PHONY: compiler demo test test-assertions test-citus test-libraries test-upgrade test-packages sanitize fuzz lint bench dist deb
 
 demo:
 	@scripts/install-packages build

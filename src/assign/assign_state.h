@@ -21,8 +21,8 @@ typedef struct AssignState
 	char data[FLEXIBLE_ARRAY_MEMBER]; /* the options' text with its terminator, then the entries */
 } AssignState;
 
-StaticAssertDecl(offsetof(AssignState, data) == sizeof(AssignState),
-                 "entries are placed from sizeof(AssignState)");
+static_assert(offsetof(AssignState, data) == sizeof(AssignState),
+              "entries are placed from sizeof(AssignState)");
 
 typedef struct AssignEntry
 {
@@ -41,7 +41,7 @@ extern AssignEntry *assign_state_entry(const AssignState *state, int64 number);
 static inline FitShape
 assign_state_shape(const AssignState *state)
 {
-	return (FitShape){state->features, state->outcomes, state->data};
+	return (FitShape) {state->features, state->outcomes, state->data};
 }
 
 /* Both return the state that replaces `state`. `number` gets that of the row's entry. */

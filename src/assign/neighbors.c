@@ -99,7 +99,7 @@ evaluation_of(const NeighborsSample *sample, const double *lotteries)
 
 	for (int outcome = 0; outcome < people.outcomes; outcome++)
 		losses[outcome] = constant_loss(&people, outcome);
-	return (FitEvaluation){build_model(sample, lotteries, &(ModelDetails){0}),
+	return (FitEvaluation){build_model(sample, lotteries, &(ModelDetails){}),
 	                       lowest_position(losses, people.outcomes), NULL,
 	                       sample->problem.tolerance, DEFAULT_CONFIDENCE};
 }
@@ -110,8 +110,8 @@ describe_stand_in(JsonBuilder *json, const NeighborsSample *everyone)
 {
 	NeighborsSample kept = empty_like(everyone);
 	NeighborsSample held = empty_like(everyone);
-	FitEvaluation evaluation = {0};
-	People held_people = {0};
+	FitEvaluation evaluation = {};
+	People held_people = {};
 
 	for (int i = 0; i < everyone->problem.count; i++)
 	{
@@ -138,7 +138,7 @@ neighbors_fit(const AssignState *state, const NeighborsOptions *options)
 	                            state->rows};
 	People people = people_of(&everyone);
 	ModelDetails details = options->names;
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	form_cohorts(&everyone);
 	model_check_shape(MODEL_NEIGHBORS, everyone.problem.cohorts, state->outcomes, state->features);

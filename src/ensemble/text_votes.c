@@ -141,7 +141,7 @@ label_texts(ClassReader *reader, const text *const *texts, int count, int64_t *l
 	int64_t label_of[MAX_ROW_LABELS];
 	RowClass classes[MAX_ROW_LABELS];
 	int spellings = number_spellings(texts, count, spelling_of);
-	ScoreSigns signs = {0};
+	ScoreSigns signs = {};
 	int known = 0;
 
 	memset(label_of, 0, spellings * sizeof(int64_t));

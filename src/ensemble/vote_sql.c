@@ -64,7 +64,7 @@ weighted_vote(PG_FUNCTION_ARGS)
 		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 
 		voters = palloc0(sizeof(Voters));
-		voters->classes = class_reader_new((UnknownWords){0}, PG_GET_COLLATION());
+		voters->classes = class_reader_new((UnknownWords){}, PG_GET_COLLATION());
 		fcinfo->flinfo->fn_extra = voters;
 		MemoryContextSwitchTo(caller);
 	}

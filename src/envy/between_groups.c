@@ -98,7 +98,7 @@ static void
 vary_people(GroupEnvySums *totals)
 {
 	Population *population = totals->population;
-	Walk walk = {0};
+	Walk walk = {};
 
 	population_rewind(population);
 	while (population_next_people(population, &walk))

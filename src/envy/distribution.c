@@ -32,7 +32,7 @@ find_range(Population *population, const Lotteries *lotteries)
 	size_t size = person_size(population->outcomes);
 	double *persons = work_alloc(population->persons.capacity, 1);
 	Walk candidates = {.kind = WALK_EXTREMES, .lotteries = *lotteries, .persons = persons};
-	Walk everyone = {0};
+	Walk everyone = {};
 	Range range = {0, 0};
 	int64 round = FIRST_ROUND;
 

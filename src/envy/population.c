@@ -185,7 +185,7 @@ turn_to_samples(const PopulationReader *reader)
 	Population *population = reader->population;
 	MemoryContext caller = MemoryContextSwitchTo(reader->memory);
 	LotteryDealer dealer = {population->table};
-	Walk walk = {0};
+	Walk walk = {};
 
 	population->samples = samples_begin(population->outcomes);
 	population_rewind(population);
@@ -508,7 +508,7 @@ population_next_tag(Population *population)
 EnvyTotals
 population_totals(Population *population, double tolerance)
 {
-	EnvyTotals totals = {0};
+	EnvyTotals totals = {};
 
 	if (population->people == 0)
 		return totals;

@@ -257,7 +257,7 @@ Datum
 envy_lotteries_final(PG_FUNCTION_ARGS)
 {
 	const LotterySummary *state = state_read(fcinfo, 0, &lottery_summary);
-	EnvyTotals totals = {0};
+	EnvyTotals totals = {};
 
 	if (!state || state->head.people == 0)
 		return summary_record(fcinfo, state ? &state->head : NULL, envy_figures(&totals), 0,

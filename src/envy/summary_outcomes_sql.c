@@ -150,7 +150,7 @@ Datum
 envy_outcomes_final(PG_FUNCTION_ARGS)
 {
 	const SummaryHead *head = state_read(fcinfo, 0, &outcome_summary);
-	EnvyTotals totals = head ? totals_of(head) : (EnvyTotals){0};
+	EnvyTotals totals = head ? totals_of(head) : (EnvyTotals){};
 
 	return summary_record(fcinfo, head, envy_figures(&totals), totals.envious_pairs, "outcomes");
 }

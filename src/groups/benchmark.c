@@ -30,7 +30,7 @@ pool_pairs(const RateTable *table, int other, RatePair *pairs)
 	foreach (cell, source->comparison->table->strata)
 	{
 		const GroupTable *stratum = lfirst(cell);
-		Rate others = {0};
+		Rate others = {};
 
 		for (int i = 0; i < stratum->group_count; i++)
 			if (stratum->groups[i].pooled == other)
@@ -59,13 +59,13 @@ static void
 standardise(RateTable *table, const RateSource *source)
 {
 	double *expected = WORK_ALLOC(double, table->count);
-	Rate everyone = {0};
+	Rate everyone = {};
 	ListCell *cell;
 
 	foreach (cell, source->comparison->table->strata)
 	{
 		const GroupTable *stratum = lfirst(cell);
-		Rate all = {0};
+		Rate all = {};
 
 		for (int i = 0; i < stratum->group_count; i++)
 		{

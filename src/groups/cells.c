@@ -243,7 +243,7 @@ read_combination(CellReader *reader, const Datum *values, const bool *nulls, int
 		reader->loss_capacity += reader->loss_capacity / 2;
 		cells->losses = work_resize(cells->losses, reader->loss_capacity, sizeof(Loss));
 	}
-	cells->losses[reader->losses++] = (Loss){0};
+	cells->losses[reader->losses++] = (Loss){};
 	return combination;
 }
 
@@ -343,7 +343,7 @@ read_cell(TupleTableSlot *row, void *context)
 		{
 			read.cell.weighted = read_weights(reader, rows, &values[count + 1], &nulls[count + 1]);
 			read.loss.weightless = read.cell.weighted.weight == 0 ? (double) rows
-			                       : nulls[count + 5]             ? 0
+			                       : nulls[count + 5] ? 0
 			                                          : DatumGetFloat8(values[count + 5]);
 		}
 		if (request->label)

@@ -59,7 +59,7 @@ assign_class(ClassColumn *column, const char *name, int class_index)
 	return found;
 }
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_positive(const Categories *categories, const char *positive)
 {
 	const char *argument = categories->column->argument;
@@ -269,7 +269,7 @@ classes_find(const Cells *cells, const GroupRequest *request)
 {
 	ClassColumn predictions = class_column(cells->predictions);
 	ClassColumn labels = class_column(cells->labels);
-	Classes classes = {0};
+	Classes classes = {};
 
 	if (cells->count == 0)
 		return classes;

@@ -72,7 +72,7 @@ Rate
 comparison_rate(const Comparison *comparison, const GroupCounts *group, Metric metric)
 {
 	if (lacks_labels(comparison, metric))
-		return (Rate){0};
+		return (Rate){};
 	if (metric == METRIC_AUC)
 		return auc_rate(group->auc);
 	if (group->inferred && !comparison->is_weighted)
@@ -111,7 +111,7 @@ comparison_extremes(const Comparison *comparison, Metric metric)
 static const char *
 find_label_fault(const GroupTable *table, int class_index)
 {
-	double rows[CONFUSION_CELLS] = {0};
+	double rows[CONFUSION_CELLS] = {};
 
 	for (int i = 0; i < table->group_count; i++)
 		for (int cell = 0; cell < CONFUSION_CELLS; cell++)
@@ -240,7 +240,7 @@ bool
 comparison_is_backwards(const Comparison *comparison, const GroupCounts *group)
 {
 	return group->auc && rate_value(auc_rate(group->auc)) < 0.5 &&
-	       interval_of(comparison, group, METRIC_AUC, (Rate){0}).high < 0.5;
+	       interval_of(comparison, group, METRIC_AUC, (Rate){}).high < 0.5;
 }
 
 static void

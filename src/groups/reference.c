@@ -7,7 +7,7 @@
 #include "groups/reference.h"
 #include "reading/names.h"
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_shape(void)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -48,7 +48,7 @@ typedef struct GroupRequest
 	double confidence;
 	bool membership;
 	List *chances;         /* with that, once settled: the columns that `groups` had */
-	RowValues values;      /* or {0} */
+	RowValues values;      /* or {} */
 	bool tries_thresholds; /* many, on the same cells */
 	const char *filter;    /* a condition in SQL on the rows, or NULL */
 } GroupRequest;

@@ -24,7 +24,7 @@ extern Imported import_lightgbm(const char *text, int rounds);
 extern Imported imported_begin(int features, int outputs);
 
 /* `what` completes "ef_import does not support". */
-extern void reject_unsupported(const char *what) __attribute__((noreturn));
+[[noreturn]] extern void reject_unsupported(const char *what);
 
 /* `wanted` rounds of a model that has `rounds`. */
 extern int check_rounds(int wanted, int rounds);

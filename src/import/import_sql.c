@@ -51,7 +51,7 @@ static Jsonb *
 categories_of(const Imported *imported, List *names, const Options *options)
 {
 	JsonbValue *given = options_find(options, "categories");
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	if (given && (given->type != jbvBinary || !JsonContainerIsObject(given->val.binary.data)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -154,7 +154,7 @@ make_zeros_missing(Forest *forest)
 static Jsonb *
 describe(const Imported *imported, const char *format)
 {
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	json_add_text(&json, "imported_from", format);

@@ -54,7 +54,7 @@ typedef struct LineBlock
 	int end;
 } LineBlock;
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_line(const LineBlock *block, const char *key, const char *complaint)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),

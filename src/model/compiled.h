@@ -24,7 +24,7 @@ typedef struct CompiledModel
  */
 extern const CompiledModel *compiled_model(const Model *head, Datum value);
 
-extern void reject_category_code(const double *features, int feature) __attribute__((noreturn));
+[[noreturn]] extern void reject_category_code(const double *features, int feature);
 
 /* Returns the scorer, with the row's leaves. */
 static inline const Scorer *

@@ -131,7 +131,7 @@ on_scalar(void *parser, char *token, JsonTokenType type)
 Document *
 document_parse(const char *json)
 {
-	Parser parser = {0};
+	Parser parser = {};
 	JsonSemAction actions = {.semstate = &parser,
 	                         .object_start = on_object,
 	                         .object_end = on_end,
@@ -190,7 +190,7 @@ add_jsonb_container(Parser *parser, const JsonbValue *value)
 Document *
 document_from_jsonb(Jsonb *jsonb)
 {
-	Parser parser = {0};
+	Parser parser = {};
 	JsonbValue root;
 
 	if (!JsonbExtractScalar(&jsonb->root, &root))
@@ -226,7 +226,7 @@ build_jsonb(JsonBuilder *json, const Document *node)
 Jsonb *
 document_to_jsonb(const Document *root)
 {
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	build_jsonb(&json, root);
 	return json_finish(&json);

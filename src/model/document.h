@@ -40,7 +40,7 @@ extern Document *document_from_jsonb(Jsonb *jsonb);
 extern Jsonb *document_to_jsonb(const Document *root);
 
 /* Refuses the model, naming the place, as in `components[0].weight must be a number`. */
-extern void document_reject(const Document *place, const char *complaint) __attribute__((noreturn));
+[[noreturn]] extern void document_reject(const Document *place, const char *complaint);
 
 /* Refuses all but an object whose keys are distinct and among `known`, which ends with NULL. */
 extern void document_check_keys(const Document *object, const char *const *known);

@@ -288,7 +288,7 @@ find_code(const Encoder *encoder, CodeBook *book, const char *text)
 		if (same_class(&name, &other))
 			return book->truth_codes[name.truth];
 	}
-	return is_unknown_class(&(UnknownWords){0}, text) ? CODE_UNKNOWN : CODE_UNSEEN;
+	return is_unknown_class(&(UnknownWords){}, text) ? CODE_UNKNOWN : CODE_UNSEEN;
 }
 
 /* Once for each column of a statement, however many calls it has. */
@@ -353,7 +353,7 @@ number_in_text(const ColumnEncoder *column, Datum value)
 
 	if (parse_number(text, &number))
 		return number;
-	if (is_unknown_class(&(UnknownWords){0}, text))
+	if (is_unknown_class(&(UnknownWords){}, text))
 		return NAN;
 	if (class_name_of(text).truth == NO_TRUTH)
 		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
@@ -442,7 +442,7 @@ seems_respelt(const Encoder *encoder, const ColumnEncoder *column, const Datum *
 	}
 	for (int code = 0; code < list_length(book->names) && unseen > 0; code++)
 		if (!is_met[code] && code != book->infrequent &&
-		    !is_unknown_class(&(UnknownWords){0}, list_nth(book->names, code)))
+		    !is_unknown_class(&(UnknownWords){}, list_nth(book->names, code)))
 			return true;
 	return unseen == count && count > 0;
 }

@@ -43,7 +43,7 @@ typedef struct Unpacker
 	const double *end;
 } Unpacker;
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_tree(int tree, const char *complaint)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -214,7 +214,7 @@ unpack_tree(Unpacker *unpacker)
 
 	tree->weight = weight;
 	unpacker->at = start;
-	unpack_node(unpacker, tree->nodes, &(int){0}, 0);
+	unpack_node(unpacker, tree->nodes, &(int){}, 0);
 }
 
 Forest

@@ -163,7 +163,7 @@ ef_subset(PG_FUNCTION_ARGS)
 	const Model *model = model_argument(fcinfo);
 	Forest forest = model_trees(model);
 	ModelDetails details = model_read_details(model);
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 	Vector members;
 
 	check_has_voters(&forest);

@@ -71,7 +71,7 @@ ef_describe(PG_FUNCTION_ARGS)
 	const Model *model = model_argument_cached(fcinfo);
 	const ModelOps *ops = model_ops(model->kind);
 	JsonbValue training;
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	json_add_text(&json, "type", ops->type_name);

@@ -47,9 +47,9 @@ read_mixture(const Document *root, const ModelDetails *details)
 	List *rows =
 	    document_elements(document_require(linitial(parts), "coefficients"), DOCUMENT_ARRAY);
 	bool has_inputs = document_number(document_require(root, "version")) == MIXTURE_VERSION;
-	Model *model = model_new(MODEL_MIXTURE, list_length(parts), outcomes,
-	                         document_count_numbers(linitial(rows)),
-	                         has_inputs ? &(ModelDetails){0} : details);
+	Model *model =
+	    model_new(MODEL_MIXTURE, list_length(parts), outcomes,
+	              document_count_numbers(linitial(rows)), has_inputs ? &(ModelDetails){} : details);
 
 	for (int i = 0; i < model->parts; i++)
 		read_component(model, i, list_nth(parts, i));

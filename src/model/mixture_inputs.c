@@ -89,7 +89,7 @@ mixture_read_inputs(const Model *linear, const Document *root, const ModelDetail
 	const Document *indicators = document_find(root, "indicators");
 	List *pairs = indicators ? document_elements(indicators, DOCUMENT_ARRAY) : NIL;
 	double *numbers = WORK_ALLOC(double, 2 * list_length(pairs));
-	Forest trees = document_find(root, "trees") ? forest_from_document(root) : (Forest){0};
+	Forest trees = document_find(root, "trees") ? forest_from_document(root) : (Forest){};
 	Inputs inputs = {document_count_numbers(fills), list_length(pairs), trees.outputs,
 	                 fills->numbers, numbers};
 

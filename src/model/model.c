@@ -127,7 +127,7 @@ model_check_names(const ModelDetails *details, int outcomes, int features)
 static Jsonb *
 pack_details(const ModelDetails *details)
 {
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	json_add_names(&json, "outcomes", details->outcomes);

@@ -54,7 +54,7 @@ model_assert_layout(const Model *model)
 	Assert(JB_ROOT_IS_OBJECT(model_details(model)));
 }
 
-extern void reject_feature_count(const Model *model, int count) __attribute__((noreturn));
+[[noreturn]] extern void reject_feature_count(const Model *model, int count);
 
 static inline void
 check_feature_count(const Model *model, int count)

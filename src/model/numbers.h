@@ -43,7 +43,7 @@ pick_share(const double *shares, int count, double draw)
 	return position;
 }
 
-extern void reject_overflow(void) __attribute__((noreturn));
+[[noreturn]] extern void reject_overflow(void);
 
 /* For a result of core/model/score.h. */
 static inline int

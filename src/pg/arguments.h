@@ -36,7 +36,7 @@ extern double check_tolerance(double tolerance);
 extern double check_range(double value, const char *name, double lowest, double highest);
 
 /* For an aggregate's argument that has to be the same in every row. */
-extern void reject_changed_argument(const char *name) __attribute__((noreturn));
+[[noreturn]] extern void reject_changed_argument(const char *name);
 
 /* The one NOTICE of a function whose result has no `skipped` field. Silent for 0. */
 extern void notice_skipped(int64 skipped);

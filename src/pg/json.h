@@ -5,7 +5,7 @@
 #include "nodes/pg_list.h"
 #include "utils/jsonb.h"
 
-/* Start from {0}. Strings are not copied, so they must last until json_finish(). */
+/* Start from {}. Strings are not copied, so they must last until json_finish(). */
 typedef struct JsonBuilder
 {
 	JsonbParseState *state;

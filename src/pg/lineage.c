@@ -9,6 +9,7 @@
 #include "utils/rel.h"
 
 #include "core/base/work.h"
+#include "pg/compat.h"
 #include "pg/lineage.h"
 
 typedef struct Tracing
@@ -181,7 +182,7 @@ trace(Node *node, void *context)
 Lineage
 lineage_of(Query *query, AttrNumber column)
 {
-	Lineage lineage = {0};
+	Lineage lineage = {};
 
 	trace_output(query, column, (Tracing){&lineage, NIL});
 	return lineage;

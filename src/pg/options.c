@@ -22,7 +22,7 @@ string_of(const JsonbValue *value)
 	return pnstrdup(value->val.string.val, value->val.string.len);
 }
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_value(const Options *options, const char *key, const char *expected)
 {
 	Jsonb *found = JsonbValueToJsonb(options_find(options, key));

@@ -28,6 +28,6 @@ extern void source_close(Source *source);
 extern const char *source_undivided(const Source *source);
 
 /* For a scan that finds rows which an earlier one did not. */
-extern void reject_changed_source(void) __attribute__((noreturn));
+[[noreturn]] extern void reject_changed_source(void);
 
 #endif

@@ -15,7 +15,7 @@ extern double max_memory_bytes(void);
 
 /* Refuses work that needs more than envyfree.max_memory. */
 extern void check_memory(double bytes);
-extern void reject_memory(double bytes, const char *detail) __attribute__((noreturn));
+[[noreturn]] extern void reject_memory(double bytes, const char *detail);
 
 /* The kilobytes that one sort or row store may fill before it spills to disk. */
 extern int spill_memory_kb(void);

@@ -17,7 +17,7 @@
 #include "pg/source.h"
 #include "pg/text.h"
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_source(const char *problem)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("source %s", problem),
@@ -153,7 +153,7 @@ count_matches(const Source *source, const char *name, bool exact, int *position)
 	return matches;
 }
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_column_name(const Source *source, const char *name, const char *argument, bool ambiguous)
 {
 	StringInfoData names;

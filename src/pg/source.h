@@ -74,7 +74,6 @@ extern char *column_as_text(const SourceColumn *column);
 extern bool type_is_integer(Oid type);
 extern bool type_is_number(Oid type);
 extern bool type_is_string(Oid type);
-extern void reject_column_type(const SourceColumn *column, const char *expected)
-    __attribute__((noreturn));
+[[noreturn]] extern void reject_column_type(const SourceColumn *column, const char *expected);
 
 #endif

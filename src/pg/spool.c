@@ -61,7 +61,7 @@ spool_append(Spool *spool, size_t size)
 	return spool->chunk + spool->used - size;
 }
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_file(void)
 {
 	ereport(ERROR, errcode_for_file_access(), errmsg("could not read from a temporary file: %m"));

@@ -17,7 +17,7 @@ typedef struct StateHeader
 	uint32 tag;
 } StateHeader;
 
-StaticAssertDecl(sizeof(StateHeader) == sizeof(double), "what follows it must stay aligned");
+static_assert(sizeof(StateHeader) == sizeof(double), "what follows it must stay aligned");
 
 typedef struct StateKind
 {

@@ -37,7 +37,7 @@ extern bool vector_read_nullable(Vector *vector, Datum array, const char *name);
 /* Gives NaN for a NULL, and lets NaN pass. If there are NULLs, the values are a new copy. */
 extern void vector_read_with_gaps(Vector *vector, Datum array, const char *name);
 
-extern void reject_null_element(const char *name) __attribute__((noreturn));
+[[noreturn]] extern void reject_null_element(const char *name);
 
 /* `other` completes the error, as in "earlier rows have" or "utility has". */
 extern void vector_check_length(const Vector *vector, const char *name, int expected,

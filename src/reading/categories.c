@@ -62,7 +62,7 @@ categories_new(Reading *reading, const SourceColumn *column, CategoryKind kind, 
 	                           CurrentMemoryContext,
 	                           index,
 	                           list_make1(&index->null)};
-	*index = (struct CategoryIndex){.unknown = reading ? reading->unknown : (UnknownWords){0},
+	*index = (struct CategoryIndex){.unknown = reading ? reading->unknown : (UnknownWords){},
 	                                .room = limit,
 	                                .bytes = dictionary_new(),
 	                                .keys = dictionary_new()};

@@ -142,7 +142,7 @@ Jsonb *
 group_subject(GroupValues group, List *columns)
 {
 	MemoryContext caller = begin_scratch();
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	for (int i = 0; i < list_length(columns); i++)

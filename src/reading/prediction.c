@@ -55,7 +55,7 @@ coerce_with_built_in_cast(Node *value, Oid type)
 	return (Node *) printed;
 }
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_label(const char *value, bool is_fractional, const char *name)
 {
 	if (is_fractional)

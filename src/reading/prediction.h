@@ -30,7 +30,7 @@ extern Node *coerce_with_built_in_cast(Node *value, Oid type);
 
 /* `name` is the argument's, for errors. */
 extern int64 label_from_numeric(Datum value, const char *name);
-extern void reject_float_label(double value, const char *name) __attribute__((noreturn));
+[[noreturn]] extern void reject_float_label(double value, const char *name);
 
 static inline int64
 label_from_float(double value, const char *name)

@@ -29,7 +29,7 @@ UnknownWords
 argument_unknown(FunctionCallInfo fcinfo, int position)
 {
 	if (!argument_is_given(fcinfo, position))
-		return (UnknownWords){0};
+		return (UnknownWords){};
 
 	List *words = NIL;
 	Datum *elements;

@@ -68,7 +68,7 @@ class_is_fraction(const ClassName *name)
 	return name->number > floor(name->number);
 }
 
-/* The `unknown` argument. Start from {0} for the default words. */
+/* The `unknown` argument. Start from {} for the default words. */
 typedef struct UnknownWords
 {
 	bool is_given;

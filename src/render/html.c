@@ -8,8 +8,9 @@
 
 #define MAX_VERDICT_ITEMS 3
 
-/* The build makes this string from page.css. */
-extern const char page_css[];
+static const unsigned char page_css[] = {
+#embed "page.css" suffix(, 0)
+};
 
 /* The page is UTF-8 in a UTF-8 database, and ASCII in any other. */
 static void

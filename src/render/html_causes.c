@@ -25,7 +25,7 @@ write_subgroup(Writer *page, const Finding *finding, const JsonbValue *detail)
 void
 html_subgroups(Writer *page, const ReportView *report)
 {
-	const Finding *ranked[MAX_SHOWN_SUBGROUPS] = {0};
+	const Finding *ranked[MAX_SHOWN_SUBGROUPS] = {};
 	const JsonbValue *first = NULL;
 	ListCell *cell;
 

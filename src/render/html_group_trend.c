@@ -209,7 +209,7 @@ html_group_trend(Plot *plot, const Finding *latest)
 	int window = report_has_periods(plot->report) && runs >= MIN_SMOOTHED_PERIODS
 	                 ? Max(MIN_WINDOW, runs / WINDOWS_IN_CHART)
 	                 : 1;
-	GroupTrend trend = {0};
+	GroupTrend trend = {};
 	ListCell *cell;
 
 	choose_lines(plot, series, &trend);

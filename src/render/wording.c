@@ -321,7 +321,7 @@ write_record(Writer *writer, const ReportView *report)
 	    [STATUS_NONE] = "had no limits",          [STATUS_PASS] = "passed",
 	    [STATUS_INCONCLUSIVE] = "inconclusive",   [STATUS_UNKNOWN] = "of unknown status",
 	    [STATUS_NO_DATA] = "had too little data", [STATUS_FAIL] = "failed"};
-	int counts[STATUS_COUNT] = {0};
+	int counts[STATUS_COUNT] = {};
 	int restated = 0;
 	const char *joint = ":";
 	ListCell *cell;

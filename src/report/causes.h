@@ -4,7 +4,7 @@
 
 #include "report/group_plan.h"
 
-/* The first gap that failed in the latest period with any. Start from {0}. */
+/* The first gap that failed in the latest period with any. Start from {}. */
 typedef struct GapFailure
 {
 	List *attributes;

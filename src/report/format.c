@@ -127,7 +127,7 @@ format_period(Timestamp start)
 Timestamp
 parse_period(const char *name)
 {
-	struct pg_tm parts = {0};
+	struct pg_tm parts = {};
 	Timestamp start;
 
 	/* NOLINTNEXTLINE(cert-err34-c): the widths bound each number */

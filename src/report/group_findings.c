@@ -132,7 +132,7 @@ add_left_out(Draft *draft, const GapCheck *check, const GapVerdict *verdict)
 {
 	const GroupTable *table = check->comparison->table;
 	const Standings *standings = &verdict->standings;
-	int roles[ROLE_FULL + 1] = {0};
+	int roles[ROLE_FULL + 1] = {};
 	int64 unknown = 0;
 	bool is_backwards = false;
 

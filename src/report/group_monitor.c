@@ -106,7 +106,7 @@ check_feed(GroupHistory *history, const GroupTable *table, double everyone, doub
 	KnownGroup *end = history->groups + history->count;
 	bool has_alarm = false;
 
-	*change = (FeedChange){0};
+	*change = (FeedChange){};
 	for (const KnownGroup *group = history->groups; group < end; group++)
 		has_alarm |= group->was_failing && !group->is_excluded;
 
@@ -238,7 +238,7 @@ monitor_against(MonitorPass *pass, int other, RatePair *pairs)
 	for (int own = 0; own < pass->history->count; own++)
 	{
 		RatePair rates = is_here && groups[own].position != NO_GROUP ? pairs[groups[own].position]
-		                                                             : (RatePair){0};
+		                                                             : (RatePair){};
 
 		if (own == other || !is_followed(&groups[own]))
 			continue;

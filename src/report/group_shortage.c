@@ -95,7 +95,7 @@ table_minority(const GroupAudit *audit, const GroupTable *table)
 	for (int class_index = 0; class_index < list_length(audit->classes); class_index++)
 	{
 		Comparison comparison = {audit, table, class_index};
-		Rate all = {0};
+		Rate all = {};
 
 		work_check_interrupts();
 		for (int i = 0; i < table->group_count; i++)

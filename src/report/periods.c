@@ -9,7 +9,7 @@
 /* A Monday, so that weeks start on one. */
 #define ORIGIN "2001-01-01"
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_periods(const char *problem)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("spec.%s", problem),

@@ -64,7 +64,7 @@ copy_keys(JsonBuilder *json, const Spec *spec, const AuditedKey *keys)
 static Jsonb *
 audited_keys(const Spec *spec, const ReportSection *section)
 {
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	copy_keys(&json, spec, section->audited_keys);

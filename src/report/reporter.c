@@ -154,7 +154,7 @@ static Status
 judge_share(Reporter *reporter, Draft *draft, const Jsonb *subject)
 {
 	const FindingNumbers *numbers = &draft->numbers;
-	ShareSeries alone = {0};
+	ShareSeries alone = {};
 
 	if (!has_limit(draft))
 		return STATUS_NONE;
@@ -176,7 +176,7 @@ judge_share(Reporter *reporter, Draft *draft, const Jsonb *subject)
 static Datum
 with_period(const Reporter *reporter, Jsonb *subject)
 {
-	JsonBuilder period = {0};
+	JsonBuilder period = {};
 
 	if (!reporter->periods)
 		return JsonbPGetDatum(subject);

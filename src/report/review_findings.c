@@ -254,7 +254,7 @@ report_table(void *context, Reporter *reporter, const GroupTable *table)
 	                     .min_people = table_min_people(table, plan->min_size)};
 	bool needs_labels = plan->request.label != NULL;
 	TableRows rows = table_rows(table);
-	FeedChange change = {0};
+	FeedChange change = {};
 	int others = 0;
 	int excluded = 0;
 

@@ -45,7 +45,7 @@ static Datum
 named_spec(Datum source, Datum spec, Oid history)
 {
 	JsonbContainer *object = &DatumGetJsonbP(spec)->root;
-	JsonBuilder name = {0};
+	JsonBuilder name = {};
 
 	if (!JsonContainerIsObject(object) || options_find(&(Options){object}, "name"))
 		return spec;

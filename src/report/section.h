@@ -77,7 +77,6 @@ extern List *spec_classes(const Spec *spec, const char *key);
 extern Jsonb *spec_object(const Spec *spec, const char *key);
 
 /* Refuses the spec: "spec.envy.KEY PROBLEM". */
-extern void spec_reject(const Spec *spec, const char *key, const char *problem)
-    __attribute__((noreturn));
+[[noreturn]] extern void spec_reject(const Spec *spec, const char *key, const char *problem);
 
 #endif

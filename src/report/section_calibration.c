@@ -24,7 +24,7 @@ gap(const ReviewPlan *plan, const GroupCounts *group, const GroupCounts *referen
     double confidence)
 {
 	return calibration_gap(group->figures, reference->figures, *bins_of(plan), confidence,
-	                       &(double){0});
+	                       &(double){});
 }
 
 static Range

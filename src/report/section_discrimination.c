@@ -178,7 +178,7 @@ report_stored_predictions(const RiskPlan *plan, const Source *source, Reporter *
 	List *periods = risk_stats_run(source, plan->prediction, plan->perturbed,
 	                               reporter->periods ? reporter->periods->start : NULL,
 	                               reporter->settings.confidence, plan->reading);
-	int64 rows[2] = {0}; /* with a period, and without */
+	int64 rows[2] = {}; /* with a period, and without */
 	ListCell *cell;
 
 	foreach (cell, periods)
@@ -237,7 +237,7 @@ static void
 report_model(const RiskPlan *plan, Source *source, Reporter *reporter)
 {
 	List *audits = audit_run(source, plan->audit);
-	int64 rows[2] = {0}; /* with a period, and without */
+	int64 rows[2] = {}; /* with a period, and without */
 	ListCell *cell;
 
 	foreach (cell, audits)

@@ -95,7 +95,7 @@ report_everyone(const EnvyPlan *plan, Population *population, Reporter *reporter
 {
 	double tolerance = plan->columns.tolerance;
 	EnvyTotals totals =
-	    population->samples ? (EnvyTotals){0} : population_totals(population, tolerance);
+	    population->samples ? (EnvyTotals){} : population_totals(population, tolerance);
 	EnvyFigures figures =
 	    population->samples
 	        ? estimate_envy(&population->sampled, &population->sampled, tolerance, sampled_pairs(1))

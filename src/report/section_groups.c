@@ -79,7 +79,7 @@ report_table(void *context, Reporter *reporter, const GroupTable *table)
 	List *reference = run->reference;
 	TableReport report = {
 	    plan, reporter, table, 1, .rows = table_rows(table), .failure = &run->failure};
-	FeedChange change = {0};
+	FeedChange change = {};
 	ListCell *cell;
 
 	if (reporter->periods)

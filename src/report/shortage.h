@@ -24,7 +24,7 @@ extern const char *too_many_unknown(const Reporter *reporter, List *attributes, 
 /* Far fewer rows than usual, and too many missing for chance. */
 extern bool has_collapsed(double rows, double usual);
 
-/* A part of each period's rows, such as a group. Start from {0}. */
+/* A part of each period's rows, such as a group. Start from {}. */
 typedef struct UsualShare
 {
 	Lost usual; /* with older periods fading */

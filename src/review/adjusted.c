@@ -57,7 +57,7 @@ begin_table(const Analysis *analysis, const GroupTable *table, GlmShape shape)
 
 	*fit = (TableFit){table, analysis_reference(analysis, table)};
 
-	Mean reference = fit->reference ? *(Mean *) fit->reference->figures : (Mean){0};
+	Mean reference = fit->reference ? *(Mean *) fit->reference->figures : (Mean){};
 	Range amounts = reference.amounts;
 
 	for (int i = 0; i < table->group_count; i++)
@@ -220,7 +220,7 @@ static void
 finish_table(const Controls *controls, const TableFit *fit)
 {
 	const Glm *glm = fit->glm;
-	Aliases aliases = glm && glm->phase == GLM_DONE ? glm_aliases(glm) : (Aliases){0};
+	Aliases aliases = glm && glm->phase == GLM_DONE ? glm_aliases(glm) : (Aliases){};
 	const char *repeated = NULL;
 
 	for (int i = 0; i < aliases.count && !repeated; i++)
@@ -278,7 +278,7 @@ measure_adjusted(const Analysis *analysis, Controls *controls, bool is_linear)
 Jsonb *
 explained_json(const Controls *controls, const AdjustedGroup *group)
 {
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	for (int i = 0; i < controls->count; i++)

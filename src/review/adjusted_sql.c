@@ -87,7 +87,7 @@ adjusted_gaps(PG_FUNCTION_ARGS)
 {
 	bool is_linear =
 	    DatumGetBool(argument_required(fcinfo, argument_position(fcinfo, "linear"), "linear"));
-	GroupCall call = {0};
+	GroupCall call = {};
 
 	group_call_begin(&call, fcinfo);
 

@@ -48,6 +48,6 @@ row_group(const Counting *counting, const GroupRow *row)
 /* Adds `value`, `ci_low` and `ci_high`, or their like. */
 extern void result_add_parity(ResultBuilder *result, Parity parity);
 
-#define NO_PARITY ((Parity){NAN, {NAN, NAN}})
+#define NO_PARITY ((Parity) {NAN, {NAN, NAN}})
 
 #endif

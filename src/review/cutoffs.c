@@ -37,7 +37,7 @@ static bool
 runs_backwards(const Cells *cells, const Classes *classes, double confidence)
 {
 	const Cell *end = cells->cells + cells->count;
-	Confusion sides = {0};
+	Confusion sides = {};
 
 	for (const Cell *cell = cells->cells; cell < end; cell++)
 		if (cell->label != NO_LABEL)
@@ -57,7 +57,7 @@ runs_backwards(const Cells *cells, const Classes *classes, double confidence)
 static double
 rate_of_everyone(const Comparison *comparison, Metric metric)
 {
-	Rate all = {0};
+	Rate all = {};
 
 	for (int i = 0; i < comparison->table->group_count; i++)
 	{

@@ -52,7 +52,7 @@ PG_FUNCTION_INFO_V1(threshold_frontier);
 Datum
 threshold_frontier(PG_FUNCTION_ARGS)
 {
-	GroupCall call = {0};
+	GroupCall call = {};
 
 	group_call_begin(&call, fcinfo);
 	call.request.prediction = argument_column(fcinfo, ARG_SCORE, "score", call.source);

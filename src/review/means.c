@@ -39,7 +39,7 @@ infer_means(const Counting *counting)
 {
 	GroupRows *rows = counting->cells->rows;
 	Mean *means = WORK_ALLOC(Mean, counting->group_count);
-	MeanSums all = {0};
+	MeanSums all = {};
 
 	for (GroupRow row = rows_rewind(rows); rows_next(rows, &row);)
 		mean_add(&all, row.values[0], row.weighted.weight);

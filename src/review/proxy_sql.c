@@ -63,7 +63,7 @@ static Parity
 tested_auc(const ProxyScan *scan, const double *margins, const bool *is_member)
 {
 	ProxyScore *scores = WORK_ALLOC(ProxyScore, scan->tested);
-	Confusion sides = {0};
+	Confusion sides = {};
 
 	for (int i = 0; i < scan->tested; i++)
 	{
@@ -134,7 +134,7 @@ compare_findings(const void *left, const void *right)
 static Jsonb *
 subject_of(const TableField *attribute, int group)
 {
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	json_add_text(&json, attribute->column->name, list_nth(attribute->plain->names, group));

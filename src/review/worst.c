@@ -145,7 +145,7 @@ describe(const WorstColumns *columns, const Subgroup *subgroup, Rate overall, bo
 {
 	WorstSubgroup *worst = WORK_ALLOC(WorstSubgroup, 1);
 	Range bad = subgroup->interval;
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	for (const Condition *condition = subgroup->conditions;

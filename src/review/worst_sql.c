@@ -20,7 +20,7 @@ enum
 static Metric
 read_metric(const char *name, const GroupRequest *request)
 {
-	const char *known[METRIC_AUC + 1] = {0};
+	const char *known[METRIC_AUC + 1] = {};
 	int count = 0;
 
 	for (Metric metric = 0; metric < METRIC_AUC; metric++)
@@ -50,7 +50,7 @@ PG_FUNCTION_INFO_V1(worst_subgroups);
 Datum
 worst_subgroups(PG_FUNCTION_ARGS)
 {
-	GroupCall call = {0};
+	GroupCall call = {};
 	GroupAudit audit;
 	ListCell *cell;
 

@@ -65,9 +65,9 @@ attribute_place(const SensitiveAttribute *attribute, Datum value, bool is_null)
 
 	if (likely(spelling))
 		return attribute->placements[spelling->number];
-	return (Placement){attribute->is_listed && !attribute->extra_is_only_null ? attribute->count
-	                                                                          : NO_SLOT,
-	                   NO_SLOT};
+	return (Placement) {attribute->is_listed && !attribute->extra_is_only_null ? attribute->count
+	                                                                           : NO_SLOT,
+	                    NO_SLOT};
 }
 
 #endif

@@ -25,7 +25,7 @@ static AttributeSet
 make_attribute_set(const SensitiveAttribute *attributes, int count, int effect)
 {
 	AttributeSet set = {.effect = effect};
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	for (const SensitiveAttribute *attribute = attributes; attribute < attributes + count;
@@ -49,7 +49,7 @@ static AuditRow *
 make_row(const AttributeSet *set, const RiskSums *sums, const GroupRisk *group, List *by,
          double confidence)
 {
-	Effect effect = set->effect >= 0 ? group->effects[set->effect] : (Effect){0};
+	Effect effect = set->effect >= 0 ? group->effects[set->effect] : (Effect){};
 	double people = group->people > 0 ? (double) group->people : NAN;
 	AuditRow *row = WORK_ALLOC(AuditRow, 1);
 

@@ -14,6 +14,7 @@
 #include "model/encoder.h"
 #include "model/numbers.h"
 #include "pg/arguments.h"
+#include "pg/compat.h"
 #include "pg/scan.h"
 #include "risk/audited_model.h"
 

@@ -112,7 +112,7 @@ add_case(const Counterfactuals *person, void *context)
 static Jsonb *
 describe_change(const ValueCombinations *combinations, int combination, uint32 axes)
 {
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	for (int axis = 0; axis < combinations->axis_count; axis++)

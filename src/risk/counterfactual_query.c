@@ -19,6 +19,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "pg/compat.h"
 #include "pg/job.h"
 #include "pg/read_only.h"
 #include "pg/rescan.h"
@@ -172,7 +173,7 @@ weigh_copies(void *context)
 	MemoryContext scratch = AllocSetContextCreate(trees, "envyfree copy", ALLOCSET_DEFAULT_SIZES);
 	double subplan_bytes = Max(BYTES_PER_SUBPLAN, (double) get_hash_memory_limit());
 	double tree_budget = Min(MAX_COPIED_BYTES, max_memory_bytes() / 2 / TREE_GROWTH);
-	Node *folded[MAX_COPIES] = {0};
+	Node *folded[MAX_COPIES] = {};
 	int subplans = 0;
 
 	for (int i = 0; i < combinations->count && !query->answers_in_array; i++)

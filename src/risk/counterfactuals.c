@@ -85,7 +85,7 @@ differ(Oid type, Decision a, bool a_is_null, Decision b, bool b_is_null)
 	return unlikely(a_is_null | b_is_null) ? a_is_null != b_is_null : decisions_differ(type, a, b);
 }
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_two_answers(const Expression *model)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -107,7 +107,7 @@ list_changes(CounterfactualRun *run, Oid type, Datum answer, bool answer_is_null
 	Decision *restrict decisions = person->decisions;
 	bool *restrict nulls = person->nulls;
 	int *restrict changes = person->changes;
-	Decision own = {0};
+	Decision own = {};
 	bool own_is_null = read_decision(run, type, answer, answer_is_null, &own);
 	/* The extra slot leaves a value as it is, which is a combination only for those who are in it.
 	 */
@@ -120,7 +120,7 @@ list_changes(CounterfactualRun *run, Oid type, Datum answer, bool answer_is_null
 		if (outside_axes[i] & inside)
 			continue;
 
-		Decision decision = {0};
+		Decision decision = {};
 		bool is_null = read_decision(run, type, answers[i], nulls[i], &decision);
 
 		if (unlikely(is_null))

@@ -13,7 +13,7 @@
 
 #define DOMAINS_HINT "Write it like '{\"sex\": [\"F\", \"M\"], \"age\": [25, 45, 65]}'."
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_domains(const char *problem)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("domains %s", problem),

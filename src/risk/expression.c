@@ -33,7 +33,7 @@ typedef struct Replacement
 	void *context;
 } Replacement;
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_model(const char *problem)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("model %s", problem),

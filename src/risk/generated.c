@@ -114,7 +114,7 @@ find_input(const GeneratedColumns *generated, TableColumn input, const char *nam
 	return unchanged >= 0 ? unchanged : namesake;
 }
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_stale(const char *name, const char *obstacle)
 {
 	ereport(

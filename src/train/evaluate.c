@@ -23,7 +23,7 @@ static EnvyTotals
 envy_of_draws(const double *utility, double *lotteries, int64 people, int outcomes,
               double tolerance)
 {
-	Random random = {0};
+	Random random = {};
 
 	for (double *lottery = lotteries; lottery < lotteries + people * outcomes; lottery += outcomes)
 	{

@@ -15,7 +15,7 @@ static Model *
 linear_model(const FairMix *mix, int features, int cells)
 {
 	int parts = mix->count + (mix->constants[0] > 0) + (mix->constants[1] > 0);
-	Model *model = model_new(MODEL_MIXTURE, parts, 2, features + cells, &(ModelDetails){0});
+	Model *model = model_new(MODEL_MIXTURE, parts, 2, features + cells, &(ModelDetails){});
 	int part = 0;
 
 	for (; part < mix->count; part++)
@@ -54,7 +54,7 @@ static Jsonb *
 describe(const FairFit *fit)
 {
 	const Remedy *remedy = &fit->remedy;
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	json_add_jsonb(&json, "options", fit->options);

@@ -62,7 +62,7 @@ describe(const Fit *fit, const Mix *mix, const Model *linear, double lambda)
 	                            mix_to_model(basis->training.constant, &basis->scaling),
 	                            fit->options->tolerance, fit->options->confidence};
 	bool has_descended = mix_used_count(&basis->scaling, mix) > 0 && !basis->training.prefers_rules;
-	JsonBuilder json = {0};
+	JsonBuilder json = {};
 
 	json_open_object(&json, NULL);
 	fit_options_write(&json, "options", fit->options);

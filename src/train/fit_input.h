@@ -34,7 +34,7 @@ typedef struct FitShape
 static inline FitShape
 fit_row_shape(const FitRow *row)
 {
-	return (FitShape){row->features.length, row->utility.length, row->options};
+	return (FitShape) {row->features.length, row->utility.length, row->options};
 }
 
 extern void fit_check_shape(FitShape shape, FitShape earlier);

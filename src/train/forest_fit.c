@@ -15,7 +15,7 @@ static char *
 describe_condition(const FitTable *table, const TreeNode *split, bool went_left)
 {
 	const PlainColumn *plain = list_nth(table->features, split->feature);
-	const char *names[MAX_BINS + 1] = {0};
+	const char *names[MAX_BINS + 1] = {};
 
 	if (!split->is_categorical && split->threshold > MAX_FIT_NUMBER)
 		return psprintf("%s is %s", plain->column->name, went_left ? "known" : "missing");
@@ -89,8 +89,8 @@ Jsonb *
 describe_forest_fit(ForestFit *fit)
 {
 	const FitTable *table = fit->table;
-	HeldLoss all = {0};
-	JsonBuilder json = {0};
+	HeldLoss all = {};
+	JsonBuilder json = {};
 
 	for (int task = 0; task < fit->tasks; task++)
 		held_loss_add(&all, &fit->losses[task]);

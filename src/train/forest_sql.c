@@ -48,7 +48,7 @@ is_zero_or_one(const People *people, int position)
 	return true;
 }
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_target(const ForestFit *fit, const char *problem)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

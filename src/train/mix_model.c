@@ -46,7 +46,7 @@ mix_to_model(const Mix *mix, const Scaling *scaling)
 	qsort_arg(order, count, sizeof(int), compare_weights, (void *) mix);
 
 	Model *model =
-	    model_new(MODEL_MIXTURE, count, scaling->outcomes, scaling->features, &(ModelDetails){0});
+	    model_new(MODEL_MIXTURE, count, scaling->outcomes, scaling->features, &(ModelDetails){});
 
 	for (int i = 0; i < count; i++)
 	{

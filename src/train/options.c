@@ -17,7 +17,7 @@
 
 static const char *const methods[] = {"direct", "convex", NULL};
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 reject_with_limit(const char *problem, const char *hint)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

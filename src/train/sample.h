@@ -48,7 +48,7 @@ typedef struct Sample
 	char data[FLEXIBLE_ARRAY_MEMBER];
 } Sample;
 
-StaticAssertDecl(offsetof(Sample, data) == sizeof(Sample), "slots are placed from sizeof(Sample)");
+static_assert(offsetof(Sample, data) == sizeof(Sample), "slots are placed from sizeof(Sample)");
 
 extern const StateKind sample_kind;
 
@@ -60,7 +60,7 @@ extern void *sample_merge(void *sample, const void *other);
 static inline FitShape
 sample_shape(const Sample *sample)
 {
-	return (FitShape){sample->features, sample->outcomes, sample->data, sample->extras};
+	return (FitShape) {sample->features, sample->outcomes, sample->data, sample->extras};
 }
 
 static inline int

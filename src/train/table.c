@@ -144,7 +144,7 @@ start_sample(TableScan *scan, TupleTableSlot *row)
 	MemoryContext caller = MemoryContextSwitchTo(scan->memory);
 
 	scan->row = WORK_ALLOC(double, length + 2);
-	scan->sample = sample_start(&(Sample){0}, (FitShape){features, 0, "", length + 2 - features},
+	scan->sample = sample_start(&(Sample){}, (FitShape){features, 0, "", length + 2 - features},
 	                            table->max_rows, table->seed);
 	MemoryContextSwitchTo(caller);
 }
@@ -181,7 +181,7 @@ person_token(Datum name, bool is_null)
 {
 	const char *folded = is_null ? "" : fold_spelling(TextDatumGetCString(name));
 
-	return is_unknown(&(UnknownWords){0}, folded)
+	return is_unknown(&(UnknownWords){}, folded)
 	           ? NAN
 	           : hash_to_unit(hash_key(folded, strlen(folded), 0));
 }
@@ -343,8 +343,8 @@ table_weights(const FitTable *table)
 ModelDetails
 table_details(const FitTable *table)
 {
-	ModelDetails details = {0};
-	JsonBuilder json = {0};
+	ModelDetails details = {};
+	JsonBuilder json = {};
 	ListCell *cell;
 
 	json_open_object(&json, NULL);

@@ -24,7 +24,7 @@ extern int LLVMFuzzerRunDriver(int *count, char ***arguments,
 static Oid target;
 static MemoryContext input_memory;
 
-static __attribute__((noreturn)) void
+[[noreturn]] static void
 fail(const char *message)
 {
 	fprintf(stderr, "fuzz: %s\n", message);

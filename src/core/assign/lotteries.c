@@ -270,8 +270,8 @@ add_violated_rows(Program *program, int agent)
 	const AssignProblem *problem = program->problem;
 	const ScaledUtility *scaled = &program->scaled_utilities[agent];
 	double own = utility_of_cohort(program, scaled, problem->agents[agent].cohort);
-	double priorities[ROWS_PER_ROUND + 1] = {0};
-	int cohorts[ROWS_PER_ROUND + 1] = {0};
+	double priorities[ROWS_PER_ROUND + 1] = {};
+	int cohorts[ROWS_PER_ROUND + 1] = {};
 
 	for (int cohort = 0; cohort < problem->cohorts; cohort++)
 	{

@@ -2,8 +2,6 @@
 #ifndef ENVYFREE_CORE_BASE_CPU_H
 #define ENVYFREE_CORE_BASE_CPU_H
 
-#include <stdbool.h>
-
 typedef enum CpuKernel
 {
 	CPU_KERNEL_AUTO,

@@ -37,8 +37,8 @@ person_loss(const People *people, int person)
 static inline People
 people_slice(const People *people, int first, int count)
 {
-	return (People){count, people->features, people->outcomes, people->rows + first,
-	                people->copies ? people->copies + first : NULL};
+	return (People) {count, people->features, people->outcomes, people->rows + first,
+	                 people->copies ? people->copies + first : NULL};
 }
 
 static inline People

@@ -21,7 +21,7 @@ digit_of(double number, int digit)
 void
 sort_numbers(double *numbers, size_t count)
 {
-	size_t starts[DIGITS][RADIX] = {0};
+	size_t starts[DIGITS][RADIX] = {};
 	double *spare = WORK_ALLOC(double, count);
 	double *from = numbers;
 	double *to = spare;

@@ -5,7 +5,6 @@
 #ifndef ENVYFREE_CORE_BASE_WORK_H
 #define ENVYFREE_CORE_BASE_WORK_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -2,8 +2,6 @@
 #ifndef ENVYFREE_CORE_BOOST_BINS_H
 #define ENVYFREE_CORE_BOOST_BINS_H
 
-#include <stdbool.h>
-
 #include "core/base/people.h"
 
 #define MAX_BINS 256

@@ -66,7 +66,7 @@ static void
 find_base(Booster *booster)
 {
 	const BoostTask *task = booster->task;
-	double shares[MAX_OUTCOMES] = {0};
+	double shares[MAX_OUTCOMES] = {};
 
 	if (task->loss == BOOST_SQUARED)
 		return;
@@ -245,7 +245,7 @@ summarise(const Booster *booster, const double *margins)
 {
 	const BoostTask *task = booster->task;
 	double unit = booster->scale * booster->scale;
-	HeldLoss held = {0};
+	HeldLoss held = {};
 
 	for (int row = task->first_held; is_held(task, row); row++, margins += task->outputs)
 	{

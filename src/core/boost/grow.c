@@ -128,7 +128,7 @@ search_categories(SplitSearch *search, GrownNode *node, int feature, const Featu
 {
 	const Gradient *histogram = node->histogram + bins->first;
 	double values[MAX_BINS];
-	int order[MAX_BINS] = {0};
+	int order[MAX_BINS] = {};
 	int count = 0;
 
 	for (int bin = 0; bin < bins->count; bin++)

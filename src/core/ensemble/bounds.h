@@ -12,7 +12,6 @@
 #ifndef ENVYFREE_CORE_ENSEMBLE_BOUNDS_H
 #define ENVYFREE_CORE_ENSEMBLE_BOUNDS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct Moments

@@ -2,8 +2,6 @@
 #ifndef ENVYFREE_CORE_ENSEMBLE_FRONT_H
 #define ENVYFREE_CORE_ENSEMBLE_FRONT_H
 
-#include <stdbool.h>
-
 #include "core/base/limits.h"
 #include "core/ensemble/vote_bitsets.h"
 

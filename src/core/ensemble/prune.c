@@ -146,7 +146,7 @@ add_best_member(SubsetSearch *search, Subset *subset, double error_weight, int *
 static void
 grow_greedily(SubsetSearch *search, int *list)
 {
-	Subset subsets[GREEDY_SUBSETS] = {0};
+	Subset subsets[GREEDY_SUBSETS] = {};
 
 	for (int size = 0; size < search->max_size && search->spent < search->budget / 2; size++)
 		for (int i = 0; i < GREEDY_SUBSETS; i++)
@@ -228,8 +228,8 @@ prune_search(const VoteBitsets *bitsets, int max_size)
 	                       .budget = budget_for(bitsets)};
 	double cost_of_all = cost_of_trying_all(members, max_size);
 	int list[MAX_MEMBERS];
-	Subset subset = {0};
-	Front front = {0};
+	Subset subset = {};
+	Front front = {};
 
 	if (members <= ALWAYS_EXHAUSTIVE_MEMBERS || cost_of_all <= search.budget / 2)
 	{

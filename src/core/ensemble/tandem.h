@@ -5,7 +5,6 @@
 #ifndef ENVYFREE_CORE_ENSEMBLE_TANDEM_H
 #define ENVYFREE_CORE_ENSEMBLE_TANDEM_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -21,7 +21,7 @@ tandem_mark_body(uint64_t *batch, int row, const int64_t *before, const int64_t 
 }
 
 CPU_DISPATCH(tandem_mark,
-             (uint64_t * batch, int row, const int64_t *before, const int64_t *after, int members,
+             (uint64_t *batch, int row, const int64_t *before, const int64_t *after, int members,
               bool *any),
              (batch, row, before, after, members, any))
 

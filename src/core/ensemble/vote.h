@@ -5,7 +5,6 @@
 #ifndef ENVYFREE_CORE_ENSEMBLE_VOTE_H
 #define ENVYFREE_CORE_ENSEMBLE_VOTE_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "core/base/limits.h"

@@ -45,7 +45,7 @@ labels_widen_body(int64_t *restrict labels, const void *restrict integers, int c
 			labels[i] = ((const uint8_t *) integers)[i];
 }
 
-CPU_DISPATCH(labels_widen, (int64_t * labels, const void *integers, int count, int size),
+CPU_DISPATCH(labels_widen, (int64_t *labels, const void *integers, int count, int size),
              (labels, integers, count, size))
 
 CPU_INLINE void

@@ -9,7 +9,7 @@
 #define BATCH (2 * BATCH_WORDS)
 #define EACH_WORD(i) _Pragma("GCC unroll 8") for (int i = 0; i < BATCH_WORDS; i++)
 
-_Static_assert(WALK_BLOCK == 2 * BATCH, "a block's pairs of bins must make one batch");
+static_assert(WALK_BLOCK == 2 * BATCH, "a block's pairs of bins must make one batch");
 
 static bool
 are_paired(const Bins *bins)

@@ -3,7 +3,6 @@
 #define ENVYFREE_CORE_ENVY_ENVY_H
 
 #include <float.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "core/stats/intervals.h"

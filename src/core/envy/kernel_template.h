@@ -16,8 +16,8 @@
 
 #define EACH_VECTOR(v) _Pragma("GCC unroll 4") for (int v = 0; v < VECTORS; v++)
 #define EACH_IN_TILE(t) _Pragma("GCC unroll 4") for (int t = 0; t < LOTTERY_TILE; t++)
-#define COLUMN(row, v) (*(Vec *) &(row)[lane + (v) *LANES])
-#define ALL(x) ((x) - (Vec){0})
+#define COLUMN(row, v) (*(Vec *) &(row)[lane + (v) * LANES])
+#define ALL(x) ((x) - (Vec) {})
 
 typedef double Vec __attribute__((vector_size(LANES * sizeof(double)), may_alias));
 typedef int32_t Ints __attribute__((vector_size(LANES * sizeof(int32_t))));
@@ -74,7 +74,7 @@ TARGET CPU_INLINE void
 add_to_lottery(LotteryEnvy *sums, const Vec *envy, const Block *block, int lane, bool summed)
 {
 	int enviers = 0;
-	Vec sum = {0};
+	Vec sum = {};
 
 	EACH_VECTOR (v)
 	{
@@ -104,7 +104,7 @@ walk_lanes(Block *block, int lane, const Walk *walk, WalkKind kind, bool unshare
 {
 	const Lotteries lotteries = walk->lotteries;
 	const Bins bins = walk->bins;
-	int32_t(*found)[WALK_BLOCK] = block->found;
+	int32_t (*found)[WALK_BLOCK] = block->found;
 	LaneSums sums;
 
 	EACH_VECTOR (v)

@@ -6,7 +6,6 @@
 #ifndef ENVYFREE_CORE_ENVY_LOTTERY_TABLE_H
 #define ENVYFREE_CORE_ENVY_LOTTERY_TABLE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -18,7 +17,7 @@ typedef struct LotteryTable
 	int64_t has_lopsided_person; /* among the holders: see person_is_lopsided() */
 } LotteryTable;
 
-_Static_assert(sizeof(LotteryTable) % sizeof(double) == 0, "what follows it must stay aligned");
+static_assert(sizeof(LotteryTable) % sizeof(double) == 0, "what follows it must stay aligned");
 
 typedef struct LotteryEntry
 {

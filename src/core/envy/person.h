@@ -72,7 +72,7 @@ lottery_expectation(const double *utility, const double *lottery, int outcomes, 
 		sum += lottery[y];
 	}
 	*total = sum;
-	return (Expectation){expected.utility / sum, expected.size / sum};
+	return (Expectation) {expected.utility / sum, expected.size / sum};
 }
 
 /* For single outcomes: the envy felt so far towards whoever gets each outcome. */

@@ -35,7 +35,7 @@ EnvyTotals
 envy_totals(const double *utility, const double *lotteries, int64_t people, int outcomes,
             double tolerance)
 {
-	EnvyTotals totals = {0};
+	EnvyTotals totals = {};
 	double *persons = work_alloc(people, person_size(outcomes) * sizeof(double));
 	LotteryTable *table = lottery_table_new(outcomes);
 

@@ -8,8 +8,6 @@
 #ifndef ENVYFREE_CORE_FOREST_FOREST_H
 #define ENVYFREE_CORE_FOREST_FOREST_H
 
-#include <stdbool.h>
-
 #define NO_CHILD (-1)
 
 /* So that walking a tree can be recursive. */

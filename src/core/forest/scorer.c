@@ -154,7 +154,7 @@ scorer_walk(Scorer *scorer, const double *features)
 static double
 sum_leaves(const double *values, const int32_t *leaves, int count)
 {
-	double sums[PARTIAL_SUMS] = {0};
+	double sums[PARTIAL_SUMS] = {};
 	int i = 0;
 
 	for (; i + PARTIAL_SUMS <= count; i += PARTIAL_SUMS)

@@ -45,7 +45,7 @@ place_ties(AucSide *side, double place)
 	}
 	side->places += side->tied.weight * place;
 	weighted_add(&side->passed, &side->tied);
-	side->tied = (WeightedCount){0};
+	side->tied = (WeightedCount){};
 }
 
 void

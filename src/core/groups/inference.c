@@ -173,7 +173,7 @@ Rate
 inferred_rate(InferredRatio ratio, const WeightedCount *people)
 {
 	if (isnan(ratio.value))
-		return (Rate){0};
+		return (Rate){};
 
 	double value = fmin(fmax(ratio.value, 0), 1);
 	double whole = fmin(ratio.whole, 1);

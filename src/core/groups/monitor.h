@@ -43,7 +43,7 @@ typedef struct Evidence
 	RatePair total;
 } Evidence;
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct Monitor
 {
 	RatePair usual; /* effective counts, in which older periods fade */

@@ -47,7 +47,7 @@ parity_value(RatePair rates, GapForm form)
 static inline RatePair
 pair_reversed(RatePair rates)
 {
-	return (RatePair){rates.other, rates.own};
+	return (RatePair) {rates.other, rates.own};
 }
 
 /* From the two values and their intervals. A ratio's upper end may be infinite. */

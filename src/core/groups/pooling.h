@@ -10,7 +10,7 @@
 
 #include "core/groups/parity.h"
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct PooledPair
 {
 	WeightedCount own[2]; /* the rate's part, and the rest */

@@ -93,7 +93,7 @@ gap_shown(Parity parity, GapForm form)
 {
 	return form == FORM_RATIO
 	           ? parity
-	           : (Parity){-parity.value, {-parity.interval.high, -parity.interval.low}};
+	           : (Parity) {-parity.value, {-parity.interval.high, -parity.interval.low}};
 }
 
 #endif

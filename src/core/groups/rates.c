@@ -57,7 +57,7 @@ metric_needs_both_sides(Metric metric)
 static WeightedCount
 sum_cells(const Confusion *confusion, int cells)
 {
-	WeightedCount sum = {0};
+	WeightedCount sum = {};
 
 	for (int cell = 0; cell < CONFUSION_CELLS; cell++)
 		if (cells & (1 << cell))
@@ -173,7 +173,7 @@ confusion_complete(Confusion *confusion, const WeightedCount *labelled,
 	if (weighted_subtract(labelled, sum_cells(confusion, TP | FP | FN),
 	                      &confusion->of[TRUE_NEGATIVE]))
 		return true;
-	confusion->of[TRUE_NEGATIVE] = (WeightedCount){0};
+	confusion->of[TRUE_NEGATIVE] = (WeightedCount){};
 	return false;
 }
 

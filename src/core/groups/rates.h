@@ -2,8 +2,6 @@
 #ifndef ENVYFREE_CORE_GROUPS_RATES_H
 #define ENVYFREE_CORE_GROUPS_RATES_H
 
-#include <stdbool.h>
-
 #include "core/stats/intervals.h"
 
 /*
@@ -90,8 +88,8 @@ extern Rate rate_of(const WeightedCount *part, const WeightedCount *rest);
 static inline Rate
 rate_complement(Rate rate)
 {
-	return (Rate){rate.whole - rate.part, rate.whole, rate.trials, rate.rows - rate.part_rows,
-	              rate.rows};
+	return (Rate) {rate.whole - rate.part, rate.whole, rate.trials, rate.rows - rate.part_rows,
+	               rate.rows};
 }
 
 extern const char *metric_name(Metric metric);

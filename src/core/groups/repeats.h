@@ -12,7 +12,7 @@
 
 #include "core/groups/rates.h"
 
-/* Of one group and class. Start from {0}. */
+/* Of one group and class. Start from {}. */
 typedef struct Repeats
 {
 	int64_t people;

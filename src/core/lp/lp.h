@@ -8,8 +8,6 @@
 #ifndef ENVYFREE_CORE_LP_LP_H
 #define ENVYFREE_CORE_LP_LP_H
 
-#include <stdbool.h>
-
 typedef struct Lp Lp;
 
 /* Every column starts at 0 or more, with no cost. */

@@ -5,7 +5,6 @@
 #ifndef ENVYFREE_CORE_MODEL_LAYOUT_H
 #define ENVYFREE_CORE_MODEL_LAYOUT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -39,7 +38,7 @@ typedef struct Model
 	double numbers[];
 } Model;
 
-_Static_assert(offsetof(Model, numbers) == 24, "stored models have a header of this size");
+static_assert(offsetof(Model, numbers) == 24, "stored models have a header of this size");
 
 /*
  * A model with trees is compiled before it scores, and a backend keeps the result. So its first
@@ -98,9 +97,9 @@ mixture_inputs(const Model *model)
 	const double *fills = model->numbers + MIXTURE_HEAD;
 
 	if (model->version != MIXTURE_VERSION)
-		return (Inputs){model->features};
-	return (Inputs){model->features, (int) model->numbers[MIXTURE_INDICATORS],
-	                (int) model->numbers[MIXTURE_TREE_OUTPUTS], fills, fills + model->features};
+		return (Inputs) {model->features};
+	return (Inputs) {model->features, (int) model->numbers[MIXTURE_INDICATORS],
+	                 (int) model->numbers[MIXTURE_TREE_OUTPUTS], fills, fills + model->features};
 }
 
 static inline int

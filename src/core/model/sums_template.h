@@ -12,7 +12,7 @@ TARGET CPU_INLINE void
 sum_block(Sum sum, int width, Table table, const double *features, SumVector *result,
           SumVector *total)
 {
-	SumVector sums[BLOCK] = {0};
+	SumVector sums[BLOCK] = {};
 
 	for (int i = 0; i < width && sum == SUM_OF_PRODUCTS; i++)
 		sums[i] = ((const SumVector *) (table.values - table.stride))[i];
@@ -31,7 +31,7 @@ sum_block(Sum sum, int width, Table table, const double *features, SumVector *re
 TARGET CPU_INLINE bool
 sum_columns(Sum sum, int columns, Table table, const double *features, double *result)
 {
-	SumVector total = {0};
+	SumVector total = {};
 
 	for (int left = (columns + LANES - 1) / LANES, width; left > 0; left -= width)
 	{

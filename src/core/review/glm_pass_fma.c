@@ -132,7 +132,7 @@ glm_add_body(Glm *glm, const GlmRow *row)
 	int numbers = glm->shape.numbers;
 	int own = row->columns[row->count - 1];
 	double weight = row->weighted.weight;
-	GlmLanes sums = {0};
+	GlmLanes sums = {};
 
 	for (int i = 0; i < numbers; i += GLM_LANES)
 		sums +=

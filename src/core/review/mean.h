@@ -12,7 +12,7 @@
 
 #include "core/groups/parity.h"
 
-/* Start from {0}. The rows come twice: first to mean_add(), and then to mean_add_again(). */
+/* Start from {}. The rows come twice: first to mean_add(), and then to mean_add_again(). */
 typedef struct MeanSums
 {
 	double weight;

@@ -265,7 +265,7 @@ side_of(const BoxSums *sums, int side)
 
 	return share > 0 ? (WeightedCount){sums->people * share, sums->weights[side],
 	                                   sums->squares[side] / sums->weights[side]}
-	                 : (WeightedCount){0};
+	                 : (WeightedCount){};
 }
 
 static inline void

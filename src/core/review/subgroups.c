@@ -67,7 +67,7 @@ list_rows(const SubgroupSearch *search, ListedRows *listed, const Subgroup *subg
 static Rate
 overall_rate(const SubgroupSearch *search)
 {
-	WeightedCount sides[2] = {0};
+	WeightedCount sides[2] = {};
 
 	for (size_t row = 0; row < search->rows; row++)
 	{

@@ -2,8 +2,6 @@
 #ifndef ENVYFREE_CORE_STATS_CHOLESKY_H
 #define ENVYFREE_CORE_STATS_CHOLESKY_H
 
-#include <stdbool.h>
-
 /*
  * Turns the lower triangle of a matrix A into L, with A = L L'. It drops a column if the earlier
  * ones leave at most the share `tolerance` of it unexplained, and then returns false.

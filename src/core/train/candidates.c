@@ -61,7 +61,7 @@ cheapest_addition(const Tiles *tiles, int count, const Lanes *predicted,
                   const Favourites *favourites, const bool *menu)
 {
 	int outcomes = tiles->scaling->outcomes;
-	double changes[MAX_OUTCOMES] = {0};
+	double changes[MAX_OUTCOMES] = {};
 
 	for (int t = 0; t < count; t++, predicted += outcomes)
 		for (int y = 0; y < outcomes; y++)
@@ -87,7 +87,7 @@ add_menus(Mix *rules, const Tiles *tiles, const Regression *regression)
 	int count = tiles->count < MAX_MENU_TILES ? tiles->count : MAX_MENU_TILES;
 	Lanes *predicted = LANES_NEW((size_t) count * outcomes);
 	Favourites *favourites = WORK_ALLOC(Favourites, count);
-	bool menu[MAX_OUTCOMES] = {0};
+	bool menu[MAX_OUTCOMES] = {};
 
 	for (int t = 0; t < count; t++)
 	{

@@ -45,7 +45,7 @@ choice_matrix_new(const Tiles *tiles, const Mix *mix)
 
 	*matrix = (ChoiceMatrix){.tiles = tiles,
 	                         .components = components,
-	                         .choices = WORK_ALLOC(int, (size_t) tiles->count *components *TILE),
+	                         .choices = WORK_ALLOC(int, (size_t) tiles->count * components * TILE),
 	                         .losses = WORK_ALLOC(double, components),
 	                         .takers = WORK_ALLOC(int, components *outcomes),
 	                         .gradients = WORK_ALLOC(double, components),

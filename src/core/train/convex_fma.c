@@ -56,7 +56,7 @@ add_envier(const Surrogate *surrogate, const Tile *tile, int envier, const float
 	int worst = tile->worst[envier];
 	float weight = surrogate->weight;
 	Lanes highest;
-	Lanes position = {0};
+	Lanes position = {};
 	Lanes counts;
 
 	EACH_LANE (j)

@@ -38,7 +38,7 @@ pass_forward(Pass *pass, Lanes *restrict scores, float *restrict draws, float we
 	int outcomes = pass->outcomes;
 	float hard = weight * pass->hardness;
 	Lanes highest;
-	Lanes sum = {0};
+	Lanes sum = {};
 	Lanes left;
 
 	memcpy(highest, scores[0], sizeof(Lanes));
@@ -81,7 +81,7 @@ find_costs(const Pass *pass, const Tile *tile)
 	float price = pass->lambda / (TILE - 1);
 	float tilt = pass->tilt;
 	Lanes thresholds;
-	Lanes envy_counts = {0};
+	Lanes envy_counts = {};
 	Lanes lowest;
 
 	memset(costs, 0, outcomes * sizeof(Lanes));
@@ -114,8 +114,8 @@ pass_back(const Pass *pass, Lanes *restrict soft, const float *restrict draws, f
 	int outcomes = pass->outcomes;
 	float hardness = pass->hardness;
 	float factor = weight / pass->tilt;
-	Lanes cost = {0};
-	Lanes tilted_sum = {0};
+	Lanes cost = {};
+	Lanes tilted_sum = {};
 
 	for (int y = 0; y < outcomes; y++)
 		EACH_LANE (i)

@@ -107,7 +107,7 @@ descend(Mix *mix, const Tiles *tiles, const Descent *descent, Random *random)
 	 */
 	int weighted = mix->count + (descent->goal.tolerance > 0 && !descent->goal.is_deterministic &&
 	                             !descent->goal.omits_constant);
-	double multipliers[MAX_BOUNDED_OUTCOMES] = {0};
+	double multipliers[MAX_BOUNDED_OUTCOMES] = {};
 	double unit = objective_scale(&descent->goal, scaling);
 	float scale = (float) (1 / (unit * TILES_PER_STEP * TILE));
 	double rate = descent->is_fine_tuning ? FINE_TUNING_LEARNING_RATE : LEARNING_RATE;

@@ -84,8 +84,8 @@ static double
 linear_error(const Regression *regression, const Scaling *scaling, const People *people, int held,
              int target, const double *targets)
 {
-	double gram[CURVE_TERMS][CURVE_TERMS] = {0};
-	double curve[CURVE_TERMS] = {0};
+	double gram[CURVE_TERMS][CURVE_TERMS] = {};
+	double curve[CURVE_TERMS] = {};
 	double squares = 0;
 
 	/* Backwards, so that the curve is fitted before the held-out people come. */

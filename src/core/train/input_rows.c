@@ -16,7 +16,7 @@ choose_inputs(const People *people, const int *categories)
 	int features = people->features;
 	double *fills = WORK_ALLOC(double, features);
 	double *indicators = WORK_ALLOC(double, 2 * MAX_FEATURES);
-	int(*counts)[MAX_BINS] =
+	int (*counts)[MAX_BINS] =
 	    work_alloc(features, sizeof(*counts)); /* the missing, then each code */
 	Inputs inputs = {features, .fills = fills, .indicators = indicators};
 	double enough = fmax(MIN_INDICATED, (double) people->count / INDICATED_ONE_IN);

@@ -2,7 +2,6 @@
 #ifndef ENVYFREE_CORE_TRAIN_MATRIX_H
 #define ENVYFREE_CORE_TRAIN_MATRIX_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Rows of the right factor and of the result are a multiple of this long: one cache line. */

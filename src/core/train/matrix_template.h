@@ -17,7 +17,7 @@ multiply_block(const Product *p, int row, int column, int height, int vectors)
 	Vec *result = (Vec *) (p->result + column) + row * stride;
 	Vec sums[MAX_HEIGHT][MAX_VECTORS];
 
-	FOR_EACH_SUM(sums[r][v] = p->add ? result[r * stride + v] : (Vec){0});
+	FOR_EACH_SUM(sums[r][v] = p->add ? result[r * stride + v] : (Vec) {});
 	for (int k = 0; k < p->depth; k++, left += p->depth_step, right += stride)
 		FOR_EACH_SUM(sums[r][v] += right[v] * left[(size_t) r * p->row_step]);
 	FOR_EACH_SUM(result[r * stride + v] = sums[r][v]);

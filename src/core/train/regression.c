@@ -87,7 +87,7 @@ regression_fit(const Scaling *scaling, const People *people)
 	People some = people_at_most(people, (int) fmin(MAX_PEOPLE, MAX_PRODUCTS / products));
 
 	if (some.count < 2 * scaling->inputs)
-		return (Regression){0};
+		return (Regression){};
 
 	Regression regression = {floats_new((size_t) 2 * outcomes * scaling->width),
 	                         WORK_ALLOC(double, 2 * outcomes)};
@@ -122,7 +122,7 @@ regression_predict(const Regression *regression, const Scaling *scaling, const d
 static void
 weigh_inputs(const Regression *regression, const Scaling *scaling, int first, double *shrinkage)
 {
-	double signals[MAX_FEATURES] = {0};
+	double signals[MAX_FEATURES] = {};
 	double noise = 0;
 	double largest = 0;
 
@@ -143,7 +143,7 @@ void
 shrink_idle_inputs(Scaling *scaling, const People *people)
 {
 	Regression regression = regression_fit(scaling, people);
-	double shrinkage[MAX_FEATURES] = {0};
+	double shrinkage[MAX_FEATURES] = {};
 
 	if (!regression.coefficients)
 		return;

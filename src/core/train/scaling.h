@@ -5,8 +5,6 @@
 #ifndef ENVYFREE_CORE_TRAIN_SCALING_H
 #define ENVYFREE_CORE_TRAIN_SCALING_H
 
-#include <stdbool.h>
-
 #include "core/base/people.h"
 
 /*

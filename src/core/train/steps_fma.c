@@ -59,7 +59,7 @@ tile_coefficient_gradients(const Scaling *scaling, const Tile *tile, const Lanes
 float
 lanes_sum(const float *lanes)
 {
-	float sums[MATRIX_ALIGN] = {0};
+	float sums[MATRIX_ALIGN] = {};
 	float sum = 0;
 
 	for (size_t first = 0; first < TILE; first += MATRIX_ALIGN)
@@ -106,7 +106,7 @@ CPU_INLINE void
 tile_envy_thresholds_body(const Tile *tile, int outcomes, const Lanes *lotteries, float tolerance,
                           float *restrict thresholds)
 {
-	Lanes own = {0};
+	Lanes own = {};
 
 	for (int y = 0; y < outcomes; y++)
 		EACH_LANE (i)

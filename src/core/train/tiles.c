@@ -112,7 +112,7 @@ Tiles *
 tiles_new(const Scaling *scaling, const People *people)
 {
 	return fill_tiles(empty_tiles(scaling, (people->count + TILE - 1) / TILE), people,
-	                  people->count, &(Random){0});
+	                  people->count, &(Random){});
 }
 
 Tiles *

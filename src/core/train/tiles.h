@@ -14,7 +14,7 @@
 /* A number for each person of a tile. */
 typedef float Lanes[TILE];
 
-#define LANES_NEW(rows) ((Lanes *) floats_new((size_t) (rows) *TILE))
+#define LANES_NEW(rows) ((Lanes *) floats_new((size_t) (rows) * TILE))
 #define EACH_LANE(i) for (int i = 0; i < TILE; i++)
 
 /* Unlike fmaxf(), this compiles to one vector instruction. */
