@@ -38,6 +38,7 @@ pick_share(const double *shares, int count, double draw)
 		sum += shares[i];
 		position += sum <= draw;
 	}
+	/* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): some share is above 0. */
 	while (unlikely(position == count || shares[position] == 0))
 		position--;
 	return position;

@@ -2,8 +2,9 @@
 #ifndef ENVYFREE_PG_COMPAT_H
 #define ENVYFREE_PG_COMPAT_H
 
-#if PG_VERSION_NUM >= 160000
 #include "nodes/nodeFuncs.h"
+
+#if PG_VERSION_NUM >= 160000
 #include "varatt.h"
 #define tuplesort_next_datum(sort, value, is_null)                                                 \
 	tuplesort_getdatum(sort, true, true, value, is_null, NULL)

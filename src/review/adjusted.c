@@ -73,8 +73,9 @@ begin_table(const Analysis *analysis, const GroupTable *table, GlmShape shape)
 		adjusted->reference = fit->reference;
 		adjusted->raw_difference = adjusted->raw.value - reference.value;
 		adjusted->note = why_not_fitted(&reference, shape.is_logistic, "the reference");
-		if (adjusted->note ||
-		    (adjusted->note = why_not_fitted(&adjusted->raw, shape.is_logistic, "this")))
+		if (!adjusted->note)
+			adjusted->note = why_not_fitted(&adjusted->raw, shape.is_logistic, "this");
+		if (adjusted->note)
 			continue;
 		groups[i].fit = fit;
 		groups[i].number = shape.groups++;

@@ -39,8 +39,11 @@ read_controls(void *context, const Datum *values, const bool *nulls, double *num
 		controls->has_amounts |= numbers[0] != 0 && numbers[0] != 1;
 	}
 	for (int i = first; i < first + controls->count; i++)
-		if (isnan(numbers[i] = factor_read(&controls->factors[i - first], values[i], nulls[i])))
+	{
+		numbers[i] = factor_read(&controls->factors[i - first], values[i], nulls[i]);
+		if (isnan(numbers[i]))
 			return false;
+	}
 	return true;
 }
 
@@ -112,7 +115,8 @@ controls_finish(Controls *controls)
 		controls->centres[i] = factor->origin + mean;
 		controls->scales[i] = deviation > 0 ? 1 / deviation : 0;
 		controls->shape.numbers += !factor->is_categorical;
-		if ((columns += column_count(factor)) > MAX_CONTROL_COLUMNS || factor->is_cut)
+		columns += column_count(factor);
+		if (columns > MAX_CONTROL_COLUMNS || factor->is_cut)
 			ereport(
 			    ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 			    errmsg("with column \"%s\", the controls have more than %d numbers and categories",

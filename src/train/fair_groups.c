@@ -65,6 +65,7 @@ add_families(FairGroups *groups, const People *people, List *attributes, Measure
 	for (int m = 0; m < measured_metrics[measure].count && compared > 1; m++)
 	{
 		int *group_of = WORK_ALLOC(int, groups->cells);
+		/* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): count is 1 or 2. */
 		int whole = metric_whole(measured_metrics[measure].metrics[m]);
 
 		for (int i = 0; i < people->count; i++)

@@ -158,6 +158,7 @@ search_categories(SplitSearch *search, GrownNode *node, int feature, const Featu
 		node->feature = feature;
 		memset(node->goes_left, false, MAX_BINS);
 		for (int i = 0; i <= found; i++)
+			/* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): found < count. */
 			node->goes_left[order[is_falling ? count - 1 - i : i]] = true;
 	}
 }

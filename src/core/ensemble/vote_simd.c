@@ -225,6 +225,7 @@ vote_count_body(const int64_t *labels, const uint64_t *shares, int members, Vote
 		total += weights[rank];
 	}
 	for (int rank = count - 1; rank >= 0; rank--)
+		/* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): count <= MAX_MEMBERS. */
 		winner = first - weights[rank] <= TIED_SHARES ? rank : winner;
 	*vote = (Vote){classes[winner], first - second, total};
 }

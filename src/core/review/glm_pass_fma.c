@@ -118,7 +118,9 @@ add_loss(Glm *glm, const GlmRow *row, double margin)
 
 	if (weight != 1)
 		glm->loss += weight * log(surprise);
-	else if ((glm->loss_product *= surprise) > MAX_LOSS_PRODUCT)
+	else
+		glm->loss_product *= surprise;
+	if (glm->loss_product > MAX_LOSS_PRODUCT)
 	{
 		glm->loss += log(glm->loss_product);
 		glm->loss_product = 1;

@@ -324,6 +324,7 @@ try_columns(SubgroupScan *scan, int from)
 	{
 		double tests = search->depth * ways_to_choose(search->column_count, depth);
 
+		/* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): depth is from 1. */
 		scan->current.conditions[depth - 1].column = column;
 		for (int d = 0; d < depth; d++)
 			tests *= condition_count(column_at(scan, d));

@@ -37,6 +37,7 @@ mix_join(const Scaling *scaling, Mix *const *mixes, int count)
 		       mix->count * mix->size * sizeof(float));
 		for (int k = 0; k < mix->count; k++)
 			joined->weights[next++] = mix->weights[k] / count;
+		/* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): no count is negative. */
 		joined->weights[total] += mix->weights[mix->count] / count;
 	}
 	return joined;

@@ -117,8 +117,11 @@ independent_rows(const People *people, RowRoles roles, Random *random)
 
 		end = next_person(people, roles, first);
 		for (int i = first; i < end && left >= 0; i++)
-			if ((left -= weights[i]) < 0)
+		{
+			left -= weights[i];
+			if (left < 0)
 				drawn.rows[drawn.count++] = people->rows[i];
+		}
 	}
 	work_free(weights);
 	return drawn;
