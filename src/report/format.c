@@ -130,8 +130,7 @@ parse_period(const char *name)
 	struct pg_tm parts = {};
 	Timestamp start;
 
-	/* NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the widths bound each number
-	 */
+	/* NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): widths bound each. */
 	if (sscanf(name, "%4d-%2d-%2dT%2d:%2d", &parts.tm_year, &parts.tm_mon, &parts.tm_mday,
 	           &parts.tm_hour, &parts.tm_min) < 3 ||
 	    tm2timestamp(&parts, 0, NULL, &start) != 0)
