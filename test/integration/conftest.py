@@ -21,7 +21,7 @@ MEASURES_MEMORY = [
     pytest.mark.skipif("SERVER_PRELOAD" in os.environ, reason="a sanitizer holds on to freed memory"),
 ]
 
-statistical = pytest.mark.skipif("SERVER_PRELOAD" in os.environ, reason="many fits, which a sanitizer slows tenfold")
+many_fits = pytest.mark.skipif("SERVER_PRELOAD" in os.environ, reason="many fits, which a sanitizer slows tenfold")
 
 
 class Session:

@@ -7,7 +7,7 @@ import catalog
 import numpy as np
 import psycopg2
 import pytest
-from conftest import statistical
+from conftest import many_fits
 from test_bad_arguments import mutations
 from test_envy import create_people
 from workload import assert_same
@@ -75,7 +75,7 @@ def test_the_distribution(db):
         assert (pairs, exact) == (None, False)
 
 
-@statistical
+@many_fits
 @pytest.mark.parametrize("distinct", [6, 3000])
 def test_coverage_and_width(db, distinct):
     """The tables are drawn from a few kinds of people, or from many, so that the true rate is known."""

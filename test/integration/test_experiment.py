@@ -4,7 +4,7 @@ import os
 import subprocess
 from xml.etree import ElementTree
 
-from conftest import ROOT
+from conftest import ROOT, many_fits
 
 EXPERIMENT = ROOT / "examples/experiment"
 
@@ -18,6 +18,7 @@ def test_the_hidden_mixture_has_no_loss_and_no_envy(db):
     assert db.rows(f"SELECT sum(p * l), min(u), max(u), avg(l) > 0.1 FROM {values}") == [(0, 0, 1, True)]
 
 
+@many_fits
 def test_the_command_prints_results_and_draws_four_plots(db, tmp_path):
     environment = os.environ | {"PGDATABASE": db.parameters["dbname"]}
     output = subprocess.check_output([EXPERIMENT / "run", tmp_path, "1", "20,100"], env=environment, text=True)

@@ -6,7 +6,7 @@ import numpy as np
 import psycopg2
 import pytest
 from baselines.review import accuracy, borrowers, gaps
-from conftest import statistical
+from conftest import many_fits
 from pytest import approx
 
 
@@ -57,7 +57,7 @@ def test_the_limit_holds_on_new_people(db, measure, groups, options):
     assert not options.get("deterministic") or set(served) == {0, 1}
 
 
-@statistical
+@many_fits
 def test_certificates_hold_and_use_their_limit(db):
     group, label = load(db)
     differences = []

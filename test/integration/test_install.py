@@ -2,6 +2,7 @@
 
 import re
 
+from conftest import many_fits
 from workload import AGGREGATES, FUNCTIONS, PEOPLE, SPEC
 
 CATALOGS = "pg_class pg_proc pg_type pg_operator pg_cast pg_opclass pg_opfamily pg_amop pg_amproc pg_description"
@@ -26,6 +27,7 @@ def use_everything(session, schema):
     assert re.match("<!doctype html", session.value(f"SELECT {schema}.report_html(h) FROM fairness_history h"), re.I)
 
 
+@many_fits
 def test_an_owner_installs_it_off_the_search_path(new_database):
     admin = new_database()
     database = admin.parameters["dbname"]

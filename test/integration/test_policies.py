@@ -9,7 +9,7 @@ import pytest
 from baselines.audit import envy
 from baselines.mixture import probabilities
 from baselines.workloads import ads, curved
-from conftest import statistical
+from conftest import many_fits
 from psycopg2 import errors
 from scipy.optimize import linprog
 from training import fit, load, split
@@ -74,6 +74,7 @@ def test_a_broken_version_2_is_refused(db, change):
         db.run("SELECT %s::ef_mixture", json.dumps(catalog.POLICY | change))
 
 
+@many_fits
 def test_trees_are_used_where_tastes_are_curved_and_not_where_they_are_straight(db):
     seen, (x, _, loss) = split(curved(3000, 1, outcomes=3, features=4), 2000)
     seen[0][::7, 0] = np.nan
@@ -101,7 +102,7 @@ def test_categories_and_gaps_are_learnt(db):
     assert (served(db) == np.eye(3)[np.maximum(1, np.arange(1, 601) % 4) - 1]).all()
 
 
-@statistical
+@many_fits
 @pytest.mark.parametrize("spend, price", [(5, 10), (1e6, 10), (1, 30), (1, 1000)])
 def test_a_menu_without_envy_is_found_whatever_the_outliers_and_the_price(db, spend, price):
     utility = np.random.default_rng(0).random((1500, 3))
@@ -197,6 +198,7 @@ def test_the_audits_take_eligibility(db):
         assert float(db.value(query)) == pytest.approx(rate)
 
 
+@many_fits
 def test_copies_and_a_persons_rows_count_as_one(db):
     x, utility, loss = ads(100, 0, outcomes=4, features=4)
     arguments = plain(db, *(np.tile(table, (30, 1)) for table in (x, utility, loss)), "id % 100 AS customer")
@@ -240,7 +242,7 @@ def test_weights_count_in_training_and_held_out(db):
     assert weighted["constant_outcome"] == 1 and weighted["holdout"]["loss"] == pytest.approx(0.25, abs=0.07)
 
 
-@statistical
+@many_fits
 def test_certificates_hold_and_use_their_limit(db):
     rates = []
     for seed in range(6):

@@ -4,7 +4,7 @@ import numpy as np
 import psycopg2
 import pytest
 from baselines.review import PLANTED, PLANTED_COLUMNS, applicants, planted_sql
-from conftest import statistical
+from conftest import many_fits
 from pytest import approx
 from scipy.stats import norm
 
@@ -13,7 +13,7 @@ def search(db, source, columns, more=""):
     return db.records(f"SELECT * FROM worst_subgroups(%s, %s{more})", source, columns)
 
 
-@statistical
+@many_fits
 def test_a_planted_subgroup_is_found_once_and_none_otherwise(db):
     db.run("SELECT setseed(0.2)")
     alarms = 0
@@ -91,7 +91,7 @@ def test_proxies_alone_and_together(db):
     assert [row["auc"] for row in others] == approx([0.5] * 3, abs=0.035)
 
 
-@statistical
+@many_fits
 def test_a_proxys_interval_covers_chance(db):
     db.run("SELECT setseed(0.3)")
     source = "SELECT random() < 0.3 AS g, random() AS x, random() AS z FROM generate_series(1, 600)"

@@ -9,6 +9,7 @@ import pytest
 from baselines.audit import envy
 from baselines.mixture import first_surrogate, probabilities, scores
 from baselines.workloads import ads, planted
+from conftest import many_fits
 from scipy.optimize import linprog
 from training import fit, load, objective_of, split
 
@@ -44,12 +45,14 @@ def test_every_kernel_learns(db, kernel):
     assert objective_of(fit(db, method="convex", **{"lambda": 1}), *new, 1) < 0.9 * constant_loss(seen, new)
 
 
+@many_fits
 def test_direct_finds_a_planted_mixture(db):
     seen, new = split(planted(6000, 108), 4000)
     load(db, *seen)
     assert objective_of(fit(db), *new) < 0.25 * constant_loss(seen, new)
 
 
+@many_fits
 def test_lambda_trades_loss_for_envy(db):
     seen, (x, utility, loss) = split(ads(2500, 1, outcomes=5, features=5), 1500)
     load(db, *seen)
@@ -124,6 +127,7 @@ def test_convex_reaches_each_components_optimum(db, shift):
 @pytest.mark.parametrize(
     "method, limit, tolerance", [("direct", 0.03, 0.05), ("convex", 0.03, 0.05), ("direct", 0.15, 0)]
 )
+@many_fits
 def test_max_envy_rate_holds_on_new_people(db, method, limit, tolerance):
     (x, utility, loss), new = split(ads(9000, 2, outcomes=6, features=6), 5000)
     # In other units: the tolerance is in those of utility.
@@ -135,6 +139,7 @@ def test_max_envy_rate_holds_on_new_people(db, method, limit, tolerance):
     assert (new[2] * lotteries).sum(1).mean() < 0.97 * new[2].mean(0).min()
 
 
+@many_fits
 def test_a_loose_limit_costs_nothing(db):
     seen, (x, _, loss) = split(ads(3000, 2, outcomes=4, features=4), 2000)
     load(db, *seen)

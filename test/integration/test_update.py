@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, Session, scripts_folder, shell
+from conftest import ROOT, Session, many_fits, scripts_folder, shell
 from doc_examples import pages_in, run_examples
 from workload import AGGREGATES, PEOPLE, RELEASED_FUNCTIONS, SCORES, SPEC, aggregate, assert_same, rounded
 
@@ -166,6 +166,7 @@ def test_a_history_continues_its_trend(old, updated):
     assert old.value("SELECT report_html(h) FROM fairness_history h").count("2 runs since") == 2
 
 
+@many_fits
 def test_the_releases_examples_still_run(release, new_database):
     pages = pages_in(release)
     assert len(pages) > 10

@@ -5,6 +5,7 @@ import csv
 import numpy as np
 import pytest
 from baselines.audit import envy, objective
+from conftest import many_fits
 
 
 @pytest.fixture
@@ -34,6 +35,7 @@ def train_and_score(db, features):
     return map(np.array, zip(*db.rows("SELECT * FROM scored WHERE lottery IS NOT NULL"), strict=True))
 
 
+@many_fits
 def test_known_ratings_beat_the_best_constant(survey):
     utility, loss, lotteries = train_and_score(survey, "traits_and_ratings")
     assert len(loss) > 200 and objective(utility, loss, lotteries) <= 0.85 * loss.mean(0).min()
@@ -57,6 +59,7 @@ def test_known_ratings_beat_the_best_constant(survey):
     assert summary["envious_pairs"] > 0
 
 
+@many_fits
 def test_music_taste_alone_does_no_harm(survey):
     utility, loss, lotteries = train_and_score(survey, "traits")
     assert objective(utility, loss, lotteries) <= loss.mean(0).min() + 1e-9
