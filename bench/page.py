@@ -28,10 +28,11 @@ WIDTH, ROW, EVEN, PER_DOUBLING = 760, 26, 620, 44
 
 
 def table(figures: list[Figure]) -> str:
-    rows = [("Work", "Measured", "Target"), ("---",) * 3]
+    rows = [("Work", "Measured (target)"), ("---", "---")]
     for figure in figures:
-        target = figure.target if figure.met else f"{figure.target}, **missed**"
-        rows.append((figure.work, ", ".join(filter(None, (figure.ours, figure.beside))), target))
+        measured = ", ".join(filter(None, (figure.ours, figure.beside)))
+        target = figure.target.replace("≤ ", "≤").replace("≥ ", "≥") + ("" if figure.met else ", **missed**")
+        rows.append((figure.work, f"{measured} ({target})" if target else measured))
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
