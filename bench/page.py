@@ -31,7 +31,7 @@ def table(figures: list[Figure]) -> str:
     rows = [("Work", "Measured (target)"), ("---", "---")]
     for figure in figures:
         measured = ", ".join(filter(None, (figure.ours, figure.beside)))
-        target = figure.target.replace("≤ ", "≤").replace("≥ ", "≥") + ("" if figure.met else ", **missed**")
+        target = figure.target if figure.met else f"{figure.target}, **missed**"
         rows.append((figure.work, f"{measured} ({target})" if target else measured))
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
