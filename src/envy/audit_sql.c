@@ -5,6 +5,7 @@
 #include "envy/distribution.h"
 #include "envy/individuals.h"
 #include "envy/pairs.h"
+#include "envy/population_reader.h"
 #include "envy/summary.h"
 #include "pg/arguments.h"
 #include "pg/eligible.h"

@@ -5,16 +5,11 @@
 #ifndef ENVYFREE_ENVY_POPULATION_H
 #define ENVYFREE_ENVY_POPULATION_H
 
-#include "utils/tuplestore.h"
-
 #include "core/envy/totals.h"
 #include "envy/sampling.h"
 #include "pg/ids.h"
 #include "pg/spool.h"
 #include "reading/grouping.h"
-
-/* The result has a row for each ordered pair of groups. */
-#define MAX_ENVY_GROUPS 1000
 
 typedef struct EnvyGroup
 {
@@ -23,17 +18,6 @@ typedef struct EnvyGroup
 	int64 skipped;
 	GroupValues values;
 } EnvyGroup;
-
-typedef struct EnvyColumns
-{
-	Reading *reading;
-	SourceColumn *utility;
-	SourceColumn *allocation;
-	SourceColumn *id;       /* or NULL */
-	List *groups;           /* of SourceColumns, or NIL */
-	double tolerance;       /* only for Population.could_envy */
-	SourceColumn *eligible; /* only for Population.barred; or NULL */
-} EnvyColumns;
 
 /* What else is known of a person. Kept only where there are ids or groups. */
 typedef struct PersonTag
@@ -62,26 +46,6 @@ typedef struct Population
 	Spool persons;
 	Spool tags;
 } Population;
-
-/* Call it within a job. */
-extern Population *population_read(const Source *source, const EnvyColumns *columns);
-
-/* A source's rows by period, which can spill to disk. Those without one are only counted. */
-typedef struct PeriodRows
-{
-	const EnvyColumns *columns;
-	Tuplestorestate *rows;
-	TupleTableSlot *next;
-	int64 count;
-	int64 untimed;
-} PeriodRows;
-
-extern PeriodRows period_rows_read(const Source *source, const EnvyColumns *columns,
-                                   const SourceColumn *period);
-extern void period_rows_end(PeriodRows *rows);
-
-/* The people of the next period, in the current memory context; NULL after the last. */
-extern Population *population_of_next_period(PeriodRows *rows, Timestamp *start);
 
 extern void population_end(Population *population);
 

@@ -7,6 +7,7 @@
 #include "core/base/work.h"
 #include "envy/between_groups.h"
 #include "envy/distribution.h"
+#include "envy/period_rows.h"
 #include "pg/eligible.h"
 #include "pg/scratch.h"
 #include "pg/text.h"
